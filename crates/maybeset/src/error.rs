@@ -1,0 +1,241 @@
+//! Everything that can go wrong, each with its cause.
+
+use core::fmt;
+
+use crate::{Encoding, Kind};
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// Why a call failed. Unless its documentation says otherwise, a failed call has changed nothing.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is out of range, missing, or at odds with another.
+    InvalidArgument(&'static str),
+    /// A key is not valid in the filter's encoding.
+    InvalidKey(&'static str),
+    /// The hash or the fingerprints are too short for the rate asked for.
+    RateTooLow {
+        /// The lowest rate that can be had.
+        best: f64,
+    },
+    /// The filter would be larger than its kind allows.
+    TooLarge {
+        /// The stated limit.
+        limit: &'static str,
+    },
+    /// The allocator refused.
+    OutOfMemory {
+        /// The size of the request.
+        bytes: u64,
+    },
+    /// The filter holds all the keys that it can.
+    Full {
+        /// The number of keys that it was built for.
+        capacity: u64,
+    },
+    /// A limit that the caller set has been reached.
+    Limit {
+        /// The limit.
+        limit: u64,
+        /// What it counts: bytes or buckets.
+        unit: &'static str,
+    },
+    /// Two filters cannot be combined, or a filter is not of the type asked for.
+    Mismatch {
+        /// The setting that differs.
+        what: &'static str,
+        /// Its value in the target filter or type.
+        expected: Setting,
+        /// Its value in the other.
+        found: Setting,
+    },
+    /// Merging two growing filters could break the promised rate.
+    MergeBreaksRate {
+        /// The rate that the result could reach.
+        rate: f64,
+    },
+    /// The filter has skipped keys that seemed present, so a removal could take another key's entry.
+    RemovalUnsound,
+    /// A key to be removed is certainly not in the filter.
+    Absent {
+        /// Its position in the batch.
+        index: usize,
+    },
+    /// This kind of filter cannot do that.
+    Unsupported(&'static str),
+    /// The bytes are not an intact filter.
+    Format(FormatError),
+    /// Reading or writing failed.
+    #[cfg(feature = "std")]
+    Io(std::io::Error),
+}
+
+/// The value of a setting in an [`Error::Mismatch`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Setting {
+    /// A size, a width or a seed.
+    Number(u64),
+    /// A false-positive rate.
+    Rate(f64),
+    /// The name of a kind or a layout.
+    Name(&'static str),
+    /// A key encoding.
+    Encoding(Encoding),
+}
+
+/// What is wrong with a stored filter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FormatError {
+    /// The bytes do not start like any filter.
+    NotAFilter,
+    /// The header names something that this release does not know.
+    Unknown {
+        /// The header field.
+        what: &'static str,
+        /// Its value.
+        value: u64,
+    },
+    /// The length is not the one that the header implies.
+    Length {
+        /// The length implied.
+        expected: u64,
+        /// The length found.
+        found: u64,
+    },
+    /// The contents do not match their checksum.
+    Checksum,
+    /// A field is out of range, or disagrees with the contents.
+    Invalid(&'static str),
+}
+
+/// A batch that stopped partway: the leading keys are in the filter, and the rest are not.
+#[derive(Debug)]
+pub struct BatchError {
+    /// How many leading keys went in.
+    pub inserted: usize,
+    /// Why the next one was refused.
+    pub cause: Error,
+}
+
+impl Error {
+    /// Fails with a [`Mismatch`](Self::Mismatch) unless the two values are equal.
+    pub(crate) fn unless_same<T: Into<Setting>>(what: &'static str, expected: T, found: T) -> Result<()> {
+        let (expected, found) = (expected.into(), found.into());
+        if expected == found { Ok(()) } else { Err(Self::Mismatch { what, expected, found }) }
+    }
+
+    /// This error as the end of a batch of which `inserted` keys went in.
+    pub(crate) fn after(self, inserted: usize) -> BatchError {
+        BatchError { inserted, cause: self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidArgument(cause) | Self::InvalidKey(cause) | Self::Unsupported(cause) => f.write_str(cause),
+            Self::RateTooLow { best } => {
+                write!(f, "the rate is too low: the best possible for this kind and capacity is {best:.1e}")
+            }
+            Self::TooLarge { limit } => write!(f, "the filter would be too large: the limit is {limit}"),
+            Self::OutOfMemory { bytes } => write!(f, "cannot allocate {bytes} bytes of memory"),
+            Self::Full { capacity } => write!(f, "the filter is full: it was built for {capacity} keys"),
+            Self::Limit { limit, unit } => write!(f, "the filter would pass the limit of {limit} {unit}"),
+            Self::Mismatch { what, expected, found } => {
+                write!(f, "the {what} differs: expected {expected}, found {found}")
+            }
+            Self::MergeBreaksRate { rate } => write!(
+                f,
+                "the merged filter's rate could reach {rate:.1e}, more than it can bear: \
+                 start every shard at the total capacity"
+            ),
+            Self::RemovalUnsound => f.write_str(
+                "this filter has skipped keys that seemed present (first_seen or dedup), \
+                 so removing one could lose another",
+            ),
+            Self::Absent { index } => write!(f, "the key at index {index} is certainly not in the filter"),
+            Self::Format(cause) => cause.fmt(f),
+            #[cfg(feature = "std")]
+            Self::Io(cause) => cause.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Rate(rate) => write!(f, "{rate:e}"),
+            Self::Name(name) => name.fmt(f),
+            Self::Encoding(encoding) => encoding.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for FormatError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAFilter => f.write_str("not a filter file"),
+            Self::Unknown { what, value } => {
+                write!(f, "unknown {what} {value}: the file is damaged or comes from a newer release")
+            }
+            Self::Length { expected, found } if found < expected => {
+                write!(f, "the filter is truncated: it needs {expected} bytes and has {found}")
+            }
+            Self::Length { expected, .. } => write!(f, "the filter ends after {expected} bytes, but more follow"),
+            Self::Checksum => f.write_str("the filter is damaged: its checksum does not match"),
+            Self::Invalid(what) => write!(f, "the filter is damaged: invalid {what}"),
+        }
+    }
+}
+
+impl fmt::Display for BatchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (the first {} keys of the batch went in)", self.cause, self.inserted)
+    }
+}
+
+impl core::error::Error for Error {}
+impl core::error::Error for FormatError {}
+impl core::error::Error for BatchError {}
+
+impl From<FormatError> for Error {
+    fn from(cause: FormatError) -> Self {
+        Self::Format(cause)
+    }
+}
+
+impl From<BatchError> for Error {
+    fn from(batch: BatchError) -> Self {
+        batch.cause
+    }
+}
+
+#[cfg(feature = "std")]
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::Io(cause)
+    }
+}
+
+impl From<u64> for Setting {
+    fn from(number: u64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<Kind> for Setting {
+    fn from(kind: Kind) -> Self {
+        Self::Name(kind.name())
+    }
+}
+
+impl From<Encoding> for Setting {
+    fn from(encoding: Encoding) -> Self {
+        Self::Encoding(encoding)
+    }
+}

@@ -1,0 +1,85 @@
+//! Filters as bytes: the formats, and the ways in and out.
+
+#[cfg(feature = "std")]
+pub(crate) mod disk;
+pub(crate) mod header;
+pub(crate) mod native;
+pub(crate) mod psc1;
+#[cfg(feature = "alloc")]
+mod stored;
+
+#[cfg(feature = "alloc")]
+pub use native::Contents;
+#[cfg(feature = "alloc")]
+pub(crate) use stored::{Decode, Encode, Sink, Source, loading_methods, saving_methods};
+
+use crate::{Error, FormatError, Result};
+
+/// Choices for loading a filter, where the defaults of `load`, `from_bytes` and `read_from` will not do.
+///
+/// ```
+/// use maybeset::{BloomFilter, Load};
+///
+/// let bytes = BloomFilter::<u64>::new(1_000_000, 0.01)?.to_bytes()?;
+/// assert!(Load::new().limit(1 << 20).from_bytes::<BloomFilter<u64>>(&bytes).is_err());
+/// # Ok::<(), maybeset::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Load {
+    verify: bool,
+    #[cfg(feature = "mmap")]
+    mapped: bool,
+    pub(crate) limit: Option<u64>,
+}
+
+impl Default for Load {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Load {
+    /// The defaults: read the whole filter into memory, verify it, and set no limit.
+    pub const fn new() -> Self {
+        Self {
+            verify: true,
+            #[cfg(feature = "mmap")]
+            mapped: false,
+            limit: None,
+        }
+    }
+
+    /// Skips the checksum, and with it the only pass over the table. The header is still checked.
+    /// A damaged table then goes unnoticed, and can answer "no" for a key that was added.
+    pub const fn unverified(self) -> Self {
+        Self { verify: false, ..self }
+    }
+
+    /// Maps the file in place of reading it, so that processes share one copy. The filter can still
+    /// be changed, which copies the pages touched and never alters the file.
+    ///
+    /// Nothing may truncate or rewrite the file in place while the filter lives. Saving over it is
+    /// fine, since a save replaces the file.
+    #[cfg(feature = "mmap")]
+    pub const fn mapped(self) -> Self {
+        Self { mapped: true, ..self }
+    }
+
+    /// Refuses, with [`Error::Limit`], a file of more than this many bytes, or a PSC1 filter that
+    /// may grow past this many buckets.
+    pub const fn limit(self, limit: u64) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    pub(crate) fn check_bytes(self, bytes: u64) -> Result<()> {
+        match self.limit {
+            Some(limit) if bytes > limit => Err(Error::Limit { limit, unit: "bytes" }),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn check_length(expected: u64, found: u64) -> Result<(), FormatError> {
+    if expected == found { Ok(()) } else { Err(FormatError::Length { expected, found }) }
+}

@@ -1,0 +1,109 @@
+//! The rules by which keys become hashes, and their identifiers in a file.
+
+use core::fmt;
+
+use super::hash::mix;
+use crate::{Error, FormatError, Result};
+
+/// The Unicode version that loose text is folded by, as `major << 16 | minor << 8 | update`.
+const UNICODE_VERSION: u64 = 18 << 16;
+
+/// The rule by which a filter turns keys into hashes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Exact bytes. A string is its UTF-8, and the empty key is ordinary.
+    Bytes,
+    /// Integers by value, from -2^63 to 2^64 - 1 in two's complement, so -1 and 2^64 - 1 are one key.
+    Integer,
+    /// Text that is trimmed, NFKC-normalised and case-folded first.
+    Loose,
+    /// Hex digests, trimmed and lower-cased first.
+    Hex,
+    /// Hashes that the caller has made: [`Prehashed`](crate::Prehashed).
+    Prehashed,
+    /// A tuple or a struct, with an identifier of its type.
+    Custom(u64),
+    /// Keys hashed through `std::hash::Hash`, by [`Hashed`](crate::Hashed). They cannot be saved.
+    InMemory,
+    /// None yet: an empty [`AnyFilter`](crate::AnyFilter) whose first key will decide.
+    Undecided,
+}
+
+impl Encoding {
+    /// The encoding of a struct. Change the name whenever the meaning of its fields changes.
+    pub const fn custom(name: &str) -> Self {
+        Self::Custom(xxhash_rust::const_xxh3::xxh3_64(name.as_bytes()))
+    }
+
+    /// The encoding of a tuple, from those of its fields.
+    pub(super) const fn tuple(mut fields: &[Self]) -> Self {
+        let mut id = 0;
+        while let [field, rest @ ..] = fields {
+            let Some((code, detail)) = field.to_stored() else { return Self::InMemory };
+            id = mix(mix(id ^ code as u64) ^ detail);
+            fields = rest;
+        }
+        Self::Custom(id)
+    }
+
+    /// The encoding that the command line's `--keys` and Python's `keys=` mean by `name`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        [Self::Bytes, Self::Integer, Self::Loose, Self::Hex].into_iter().find(|encoding| encoding.name() == name)
+    }
+
+    /// `text`, `int`, `loose`, `hex`, `prehashed`, `custom`, `in-memory` or `undecided`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Bytes => "text",
+            Self::Integer => "int",
+            Self::Loose => "loose",
+            Self::Hex => "hex",
+            Self::Prehashed => "prehashed",
+            Self::Custom(_) => "custom",
+            Self::InMemory => "in-memory",
+            Self::Undecided => "undecided",
+        }
+    }
+
+    /// The encoding that two sets of keys share, or the mismatch between them.
+    pub(crate) fn joined(self, other: Self) -> Result<Self> {
+        match (self, other) {
+            (Self::Undecided, decided) | (decided, Self::Undecided) => Ok(decided),
+            _ => Error::unless_same("key encoding", self, other).map(|()| self),
+        }
+    }
+
+    /// The header's two fields for this encoding, if it can be saved.
+    pub(crate) const fn to_stored(self) -> Option<(u8, u64)> {
+        Some(match self {
+            Self::Undecided => (0, 0),
+            Self::Bytes => (1, 0),
+            Self::Integer => (2, 0),
+            Self::Loose => (3, UNICODE_VERSION),
+            Self::Hex => (4, 0),
+            Self::Prehashed => (5, 0),
+            Self::Custom(id) => (6, id),
+            Self::InMemory => return None,
+        })
+    }
+
+    pub(crate) fn from_stored(code: u8, detail: u64) -> Result<Self, FormatError> {
+        [Self::Undecided, Self::Bytes, Self::Integer, Self::Loose, Self::Hex, Self::Prehashed, Self::Custom(detail)]
+            .into_iter()
+            .find(|encoding| encoding.to_stored() == Some((code, detail)))
+            .ok_or(match code {
+                3 => FormatError::Unknown { what: "Unicode version", value: detail >> 16 },
+                _ => FormatError::Unknown { what: "key encoding", value: code.into() },
+            })
+    }
+}
+
+impl fmt::Display for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Custom(id) => write!(f, "custom ({id:016x})"),
+            _ => f.pad(self.name()),
+        }
+    }
+}

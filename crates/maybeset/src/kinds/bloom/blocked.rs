@@ -1,0 +1,328 @@
+//! The blocked Bloom filter (Putze, Sanders and Singler, 2007): a probe stays in one cache line.
+//!
+//! ```text
+//! block:  | lane 0 | lane 1 | ... | lane 7 |     eight 64-bit lanes
+//! state:  its leading bits pick the block
+//! word:   state * GOLDEN; the low six bits of byte j pick the bit in lane j
+//! ```
+//!
+//! Blocks fill unevenly, so the classic formula does not hold. With `λ` probes per block, one
+//! probe passes with chance `Σ Poisson(i; λ) (1 - (63/64)^i)^8`, and a key makes one independent
+//! probe per three decimal digits of the rate. That costs 5% to 10% more space than a classic
+//! filter: 10.1 bits per key at 1%, 15.7 at 0.1%, 20.2 at 1e-4 and 31.5 at 1e-6.
+
+use core::ops::Range;
+
+use fearless_simd::{Simd, prelude::*, u64x8};
+
+use super::{BitLayout, Layout, contains_each, insert_each, power, states};
+use crate::Kind;
+use crate::batch::{Chunk, Done, Hashes, pipeline};
+use crate::key::hash::{GOLDEN, reduce, reduce_in_lanes};
+use crate::plan::Geometry;
+use crate::simd::{dispatch, prefetch};
+use crate::storage::words;
+
+pub(crate) type Block = [u8; 64];
+
+/// Sizing aims this far under the promise, since one filter's rate strays a little from the mean.
+const MARGIN: f64 = 0.99;
+/// Enough for any rate that a 64-bit hash allows.
+const MAX_PROBES: u32 = 8;
+
+/// The layout of [`BloomFilter`](crate::BloomFilter).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blocked {
+    blocks: u32,
+    probes: u32,
+}
+
+impl Blocked {
+    pub(crate) const fn new(blocks: u64, probes: u32) -> Option<Self> {
+        if blocks == 0 || blocks > u32::MAX as u64 || probes == 0 || probes > MAX_PROBES {
+            return None;
+        }
+        Some(Self { blocks: blocks as u32, probes })
+    }
+
+    /// The smallest layout that holds `keys` at `rate`, of which the hash itself takes `floor`.
+    pub(crate) const fn sized(keys: u64, rate: f64, floor: f64) -> Option<Self> {
+        let mut probes = 1;
+        while probes < MAX_PROBES && rate < 0.999 * power(1e-3, probes) {
+            probes += 1;
+        }
+        let target = (rate - floor) * MARGIN;
+        // Double until the rate is met, then bisect: `low` always misses it and `high` meets it.
+        let (mut low, mut high) = (0, 1);
+        while (Self { blocks: high, probes }).expected_rate(keys) > target {
+            if high == u32::MAX {
+                return None;
+            }
+            (low, high) = (high, high.saturating_mul(2));
+        }
+        while high - low > 1 {
+            let blocks = low.midpoint(high);
+            if (Self { blocks, probes }).expected_rate(keys) > target {
+                low = blocks;
+            } else {
+                high = blocks;
+            }
+        }
+        Some(Self { blocks: high, probes })
+    }
+
+    pub(crate) const fn blocks(self) -> u32 {
+        self.blocks
+    }
+
+    const fn expected_rate(self, keys: u64) -> f64 {
+        let (blocks, probes) = (self.blocks as f64, self.probes as f64);
+        let mean = keys as f64 * probes / blocks;
+        if mean > 600.0 {
+            return 1.0;
+        }
+        // Poisson weights, normalised by their own sum, since `exp` is not a const function.
+        let (mut weight, mut total, mut passing, mut clear, mut load) = (1.0, 1.0, 0.0, 1.0, 0.0);
+        while load < mean || weight > total * 1e-18 {
+            load += 1.0;
+            weight *= mean / load;
+            clear *= 63.0 / 64.0;
+            total += weight;
+            passing += weight * power(1.0 - clear, 8);
+        }
+        // In a table of a few blocks, one key's probes are not quite independent.
+        power(passing / total, self.probes) * (1.0 + probes * (probes - 1.0) / (2.0 * blocks))
+    }
+
+    /// The block of a probe.
+    #[inline(always)]
+    pub(super) fn block(self, state: u64) -> usize {
+        reduce(state, self.blocks.into()) as usize
+    }
+
+    /// The rate of a table whose blocks have these numbers of cells set in their lanes.
+    #[inline(always)]
+    pub(super) fn rate_of(self, lanes: impl Iterator<Item = [u64; 8]>) -> f64 {
+        let mut passing = 0.0;
+        for set in lanes {
+            passing += set.into_iter().product::<u64>() as f64;
+        }
+        power(passing / power(64.0, 8) / f64::from(self.blocks), self.probes)
+    }
+
+    /// Fills a block column and a word column for each of the `W / 2` probes.
+    #[inline(always)]
+    fn prepare<const W: usize>(self, hashes: &dyn Hashes, range: Range<usize>, chunk: &mut Chunk<W>, flip: u64) {
+        hashes.fill(range.start, &mut chunk[0][..range.len()]);
+        for index in 0..range.len().min(chunk[0].len()) {
+            let mut state = chunk[0][index];
+            for probe in 0..W / 2 {
+                chunk[2 * probe][index] = reduce_in_lanes(state, self.blocks);
+                chunk[2 * probe + 1][index] = lane_bits(state) ^ flip;
+                state = Self::next(state);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn contains_chunks<S: Simd, const W: usize>(
+        self,
+        simd: S,
+        table: &[u8],
+        hashes: &dyn Hashes,
+        answers: &mut [bool],
+    ) {
+        let blocks = table.as_chunks().0;
+        let Ok(()) = pipeline::<W, _, _>(
+            hashes.count(),
+            table.len(),
+            #[inline(always)]
+            |range, chunk| self.prepare(hashes, range, chunk, SIX_BITS),
+            #[inline(always)]
+            |chunk, index| prefetch_blocks(table.as_ptr(), chunk, index),
+            #[inline(always)]
+            |range, chunk, ahead| -> Done {
+                for (index, answer) in answers[range].iter_mut().take(chunk[0].len()).enumerate() {
+                    ahead.fetch(index);
+                    let mut signs = u64x8::splat(simd, u64::MAX);
+                    for probe in 0..W / 2 {
+                        let block = load(simd, &blocks[chunk[2 * probe][index] as usize]);
+                        signs &= block << widen(simd, &chunk[2 * probe + 1][index]);
+                    }
+                    *answer = all_negative(simd, signs);
+                }
+                Ok(())
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn insert_chunks<S: Simd, const W: usize>(self, simd: S, table: &mut [u8], hashes: &dyn Hashes) {
+        let (start, bytes) = (table.as_ptr(), table.len());
+        let blocks = table.as_chunks_mut().0;
+        let Ok(()) = pipeline::<W, _, _>(
+            hashes.count(),
+            bytes,
+            #[inline(always)]
+            |range, chunk| self.prepare(hashes, range, chunk, 0),
+            #[inline(always)]
+            |chunk, index| prefetch_blocks(start, chunk, index),
+            #[inline(always)]
+            |range, chunk, ahead| -> Done {
+                for index in 0..range.len().min(chunk[0].len()) {
+                    ahead.fetch(index);
+                    for probe in 0..W / 2 {
+                        set_bits(simd, &mut blocks[chunk[2 * probe][index] as usize], &chunk[2 * probe + 1][index]);
+                    }
+                }
+                Ok(())
+            },
+        );
+    }
+}
+
+const SIX_BITS: u64 = 0x3F3F_3F3F_3F3F_3F3F;
+
+/// Byte `j` of the result is the probe's bit in lane `j`.
+#[inline(always)]
+pub(super) const fn lane_bits(state: u64) -> u64 {
+    state.wrapping_mul(GOLDEN) & SIX_BITS
+}
+
+#[inline(always)]
+fn prefetch_blocks<const W: usize>(table: *const u8, chunk: &Chunk<W>, index: usize) {
+    for probe in 0..W / 2 {
+        prefetch(table.wrapping_add(chunk[2 * probe][index] as usize * size_of::<Block>()));
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
+    let lanes: [u64; 8] = bytemuck::cast(*block);
+    lanes.map(u64::from_le).simd_into(simd)
+}
+
+#[inline(always)]
+fn widen<S: Simd>(simd: S, word: &u64) -> u64x8<S> {
+    word.to_le_bytes().map(u64::from).simd_into(simd)
+}
+
+#[inline(always)]
+fn all_negative<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
+    let (low, high) = simd.split_u64x8(lanes);
+    (low & high).bitcast::<fearless_simd::i64x4<S>>().simd_lt(0).all_true()
+}
+
+#[inline(always)]
+fn set_bits<S: Simd>(simd: S, block: &mut Block, bits: &u64) {
+    let lanes: [u64; 8] = (load(simd, block) | (u64x8::splat(simd, 1) << widen(simd, bits))).into();
+    *block = bytemuck::cast(lanes.map(u64::to_le));
+}
+
+/// Shifts each of the probe's bits into the sign of its lane.
+#[inline(always)]
+fn signs<S: Simd>(simd: S, block: &Block, state: u64) -> u64x8<S> {
+    load(simd, block) << widen(simd, &(lane_bits(state) ^ SIX_BITS))
+}
+
+impl BitLayout for Blocked {}
+
+impl Layout for Blocked {
+    const KIND: Kind = Kind::Bloom;
+    const UNIT_BITS: u64 = 512;
+    const CELLS_PER_PROBE: u64 = 8;
+
+    fn geometry(self) -> Geometry {
+        Geometry::Blocked(self)
+    }
+
+    fn from_geometry(geometry: Geometry) -> Option<Self> {
+        if let Geometry::Blocked(layout) = geometry { Some(layout) } else { None }
+    }
+
+    #[inline(always)]
+    fn units(self) -> u64 {
+        self.blocks.into()
+    }
+
+    #[inline(always)]
+    fn probes(self) -> u32 {
+        self.probes
+    }
+
+    #[inline(always)]
+    fn next(state: u64) -> u64 {
+        let word = state.wrapping_mul(GOLDEN);
+        (word ^ (word >> 32)).wrapping_mul(0xD134_2543_DE82_EF95)
+    }
+
+    fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
+        let blocks = region.as_chunks_mut().0;
+        dispatch!(simd => for &state in states {
+            set_bits(simd, &mut blocks[self.block(state) - first as usize], &lane_bits(state));
+        });
+    }
+
+    #[inline(always)]
+    fn prefetch(self, table: *const u8, hash: u64) {
+        for state in states(self, hash) {
+            prefetch(table.wrapping_add(self.block(state) * size_of::<Block>()));
+        }
+    }
+
+    #[inline(always)]
+    fn test<S: Simd>(self, simd: S, table: &[u8], hash: u64) -> bool {
+        let blocks = table.as_chunks().0;
+        let mut all = signs(simd, &blocks[self.block(hash)], hash);
+        let mut state = hash;
+        for _ in 1..self.probes {
+            state = Self::next(state);
+            all &= signs(simd, &blocks[self.block(state)], state);
+        }
+        all_negative(simd, all)
+    }
+
+    #[inline(always)]
+    fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
+        let blocks = table.as_chunks_mut().0;
+        let mut all = u64x8::splat(simd, u64::MAX);
+        for state in states(self, hash) {
+            let block = &mut blocks[self.block(state)];
+            all &= signs(simd, block, state);
+            set_bits(simd, block, &lane_bits(state));
+        }
+        !all_negative(simd, all)
+    }
+
+    fn rate_at(self, keys: u64) -> f64 {
+        self.expected_rate(keys).min(1.0)
+    }
+
+    fn current_rate(self, table: &[u8]) -> f64 {
+        dispatch!(_ => self.rate_of(table.as_chunks::<64>().0.iter().map(#[inline(always)] |block| {
+            let mut set = [0; 8];
+            for (count, lane) in set.iter_mut().zip(words(block)) {
+                *count = lane.count_ones().into();
+            }
+            set
+        })))
+    }
+
+    fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        match self.probes {
+            1 => dispatch!(simd => self.contains_chunks::<_, 2>(simd, table, hashes, answers)),
+            2 => dispatch!(simd => self.contains_chunks::<_, 4>(simd, table, hashes, answers)),
+            3 => dispatch!(simd => self.contains_chunks::<_, 6>(simd, table, hashes, answers)),
+            _ => contains_each(self, table, hashes, answers),
+        }
+    }
+
+    fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
+        match self.probes {
+            1 => dispatch!(simd => self.insert_chunks::<_, 2>(simd, table, hashes)),
+            2 => dispatch!(simd => self.insert_chunks::<_, 4>(simd, table, hashes)),
+            3 => dispatch!(simd => self.insert_chunks::<_, 6>(simd, table, hashes)),
+            _ => insert_each(self, table, hashes),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The Bloom family: a key sets a few cells, and is present if all of them are set.
+//!
+//! A [`Layout`] says which cells, and [`Bloom`] does everything that does not depend on that.
+
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub(crate) mod atomic;
+pub(crate) mod blocked;
+pub(crate) mod classic;
+pub(crate) mod counting;
+pub(crate) mod inline;
+#[cfg(feature = "std")]
+pub(crate) mod scatter;
+mod table;
+
+pub use table::Bloom;
+
+use crate::batch::{self, Hashes};
+use crate::plan::Geometry;
+use crate::simd::dispatch;
+use crate::storage::words;
+use crate::{Error, Kind, Result};
+
+/// Where a key's cells lie in a table, and how to read and set them.
+///
+/// A key makes [`probes`](Self::probes) probes. Each is decided by a 64-bit state, of which the
+/// first is the key's hash, and stays within the one unit of the table that the state reduces to.
+pub trait Layout: Copy + PartialEq + Send + Sync {
+    /// The kind that has this layout.
+    const KIND: Kind;
+    /// The bits in a unit.
+    const UNIT_BITS: u64;
+    /// The cells that one probe sets.
+    const CELLS_PER_PROBE: u64;
+    /// The bits in a cell.
+    const CELL_BITS: u64 = 1;
+
+    /// The layout as a plan holds it.
+    fn geometry(self) -> Geometry;
+
+    /// The layout in a plan, if it is of this kind.
+    fn from_geometry(geometry: Geometry) -> Option<Self>;
+
+    /// The units in the table.
+    fn units(self) -> u64;
+
+    /// The probes per key.
+    fn probes(self) -> u32;
+
+    /// The state of the probe after this one.
+    fn next(state: u64) -> u64;
+
+    /// Makes one probe for each state, in the part of the table that starts at unit `first`.
+    fn apply(self, region: &mut [u8], first: u64, states: &[u64]);
+
+    /// Asks for the cache lines of a key.
+    fn prefetch(self, table: *const u8, hash: u64);
+
+    /// Whether all the key's cells are set.
+    fn test<S: fearless_simd::Simd>(self, simd: S, table: &[u8], hash: u64) -> bool;
+
+    /// Sets the key's cells, and says whether any was clear.
+    fn set<S: fearless_simd::Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool;
+
+    /// The rate to expect once the table holds this many distinct keys.
+    fn rate_at(self, keys: u64) -> f64;
+
+    /// The rate of the table as it is.
+    fn current_rate(self, table: &[u8]) -> f64;
+
+    /// [`test`](Self::test) at the current SIMD level.
+    #[inline]
+    fn contains(self, table: &[u8], hash: u64) -> bool {
+        dispatch!(simd => self.test(simd, table, hash))
+    }
+
+    /// [`set`](Self::set) at the current SIMD level.
+    #[inline]
+    fn insert(self, table: &mut [u8], hash: u64) -> bool {
+        dispatch!(simd => self.set(simd, table, hash))
+    }
+
+    /// Answers for a batch.
+    fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        contains_each(self, table, hashes, answers);
+    }
+
+    /// Inserts a batch.
+    fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
+        insert_each(self, table, hashes);
+    }
+
+    /// One bit for each cell of a word that is set.
+    #[inline(always)]
+    fn occupied(word: u64) -> u64 {
+        word
+    }
+
+    /// Counts the cells that are set.
+    fn cells_set(self, table: &[u8]) -> u64 {
+        dispatch!(_ => count_cells::<Self>(words(table)))
+    }
+
+    /// Counts the cells that are set in either table.
+    fn cells_in_union(self, table: &[u8], other: &[u8]) -> u64 {
+        let pairs = words(table).zip(words(other));
+        dispatch!(_ => count_cells::<Self>(pairs.map(|(ours, theirs)| ours | theirs)))
+    }
+
+    /// Adds the cells of `other` to `table`.
+    fn unite(table: &mut [u8], other: &[u8]) {
+        dispatch!(_ => combine(table, other, |ours, theirs| ours | theirs));
+    }
+
+    /// The bytes in the table, which are whole words.
+    fn bytes(self) -> u64 {
+        (self.units() * Self::UNIT_BITS).div_ceil(64) * 8
+    }
+
+    /// The cells in the table.
+    fn cells(self) -> u64 {
+        self.units() * Self::UNIT_BITS / Self::CELL_BITS
+    }
+
+    /// The cells that a key sets: the textbook's `k`.
+    fn cells_per_key(self) -> u64 {
+        u64::from(self.probes()) * Self::CELLS_PER_PROBE
+    }
+
+    /// The logarithm of the chance that one key leaves a given cell clear.
+    fn ln_clear_per_key(self) -> f64 {
+        f64::from(self.probes()) * libm::log1p(-(Self::CELLS_PER_PROBE as f64) / self.cells() as f64)
+    }
+
+    /// The number of distinct keys that would set this many cells. Infinite if that is all of them.
+    fn keys_that_set(self, cells: u64) -> f64 {
+        match cells {
+            0 => 0.0,
+            set if set >= self.cells() => f64::INFINITY,
+            set => libm::log1p(-(set as f64) / self.cells() as f64) / self.ln_clear_per_key(),
+        }
+    }
+
+    /// Fails unless keys have the same cells in both layouts.
+    fn check_same(self, other: Self) -> Result<()> {
+        Error::unless_same("size in bits", self.units() * Self::UNIT_BITS, other.units() * Self::UNIT_BITS)?;
+        Error::unless_same("number of hashes per key", self.cells_per_key(), other.cells_per_key())
+    }
+}
+
+/// A layout whose cells are single bits, so that setting one twice changes nothing.
+pub trait BitLayout: Layout {}
+
+/// The states of a key's probes.
+#[inline(always)]
+pub(super) fn states<L: Layout>(layout: L, mut hash: u64) -> impl Iterator<Item = u64> {
+    (0..layout.probes()).map(
+        #[inline(always)]
+        move |_| {
+            let next = L::next(hash);
+            core::mem::replace(&mut hash, next)
+        },
+    )
+}
+
+fn contains_each<L: Layout>(layout: L, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+    dispatch!(simd => batch::each(
+        hashes,
+        table.len(),
+        #[inline(always)]
+        |hash| layout.prefetch(table.as_ptr(), hash),
+        #[inline(always)]
+        |index, hash| answers[index] = layout.test(simd, table, hash),
+    ));
+}
+
+fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes) {
+    let start = table.as_ptr();
+    dispatch!(simd => batch::each(
+        hashes,
+        table.len(),
+        #[inline(always)]
+        |hash| layout.prefetch(start, hash),
+        #[inline(always)]
+        |_, hash| _ = layout.set(simd, table, hash),
+    ));
+}
+
+#[inline(always)]
+fn count_cells<L: Layout>(words: impl Iterator<Item = u64>) -> u64 {
+    let mut count = 0;
+    for word in words {
+        count += u64::from(L::occupied(word).count_ones());
+    }
+    count
+}
+
+#[inline(always)]
+fn combine(table: &mut [u8], other: &[u8], with: impl Fn(u8, u8) -> u8) {
+    for (ours, &theirs) in table.iter_mut().zip(other) {
+        *ours = with(*ours, theirs);
+    }
+}
+
+/// `base` to the power `exponent`, by plain multiplication, so that every CPU sizes filters alike.
+pub(super) const fn power(base: f64, exponent: u32) -> f64 {
+    let (mut result, mut left) = (1.0, exponent);
+    while left > 0 {
+        result *= base;
+        left -= 1;
+    }
+    result
+}

@@ -1,0 +1,156 @@
+//! The scheme of a cuckoo filter that doubles without its keys. It adapts InfiniFilter and the
+//! Aleph filter (Dayan and others, 2023 and 2024) to cuckoo hashing.
+//!
+//! A key's hash is a long address, whose leading bits are its bucket.
+//!
+//! ```text
+//! slot:  | 8-bit tag | the address bits after the bucket's | 1 | 0 ... 0 |
+//! ```
+//!
+//! The other bucket belongs to the address XOR an offset that the tag picks, so a move changes the
+//! stored bits too. To double, each entry spends its first stored bit on choosing a half, and one
+//! with none left is copied to both. New entries get the full length. A slot matches every key
+//! whose bits it begins, and a removal takes the longest match: whoever owned that entry is still
+//! covered by the shorter one that is left.
+//!
+//! An entry that knows `t` bits of its address adds `2^-t / 128` to the rate, and doubling keeps
+//! that sum. Each doubling then makes room for new entries that add half of a fresh table's rate,
+//! so the slot width is budgeted for every doubling up to the limit.
+
+use super::codec::Packing;
+use super::{Entry, SLOTS, Scheme, above_marker};
+use crate::Kind;
+use crate::key::hash::mix;
+use crate::plan::Geometry;
+
+const TAG_BITS: u32 = 8;
+/// Narrower slots would fill up with copied entries, whatever the rate asked for.
+pub(crate) const SLOT_BITS: core::ops::RangeInclusive<u32> = 16..=56;
+/// The bits in a bucket's number: from a table of under 1 KiB to one of 7 billion keys.
+const BUCKET_BITS: core::ops::RangeInclusive<u32> = 5..=31;
+
+/// Each tag's offset. Its top bit puts the two buckets in different halves at every size. Its
+/// bit 7 keeps addresses so long that they reach into the tag from matching in the other bucket.
+static OFFSETS: [u64; 256] = {
+    let (mut offsets, mut tag) = ([0; 256], 0);
+    while tag < 256 {
+        offsets[tag] = mix(tag as u64) | (1 << 63) | (1 << 7);
+        tag += 1;
+    }
+    offsets
+};
+
+/// The scheme of [`GrowingCuckooFilter`](crate::GrowingCuckooFilter).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Growing {
+    bucket_bits: u32,
+    /// The address bits in a new entry.
+    stored_bits: u32,
+    packing: Packing,
+}
+
+impl Growing {
+    pub(crate) const LIMIT: &str = "2^31 buckets, about 7 billion keys";
+
+    pub(crate) fn new(buckets: u64, slot_bits: u32) -> Option<Self> {
+        let bucket_bits = buckets.trailing_zeros();
+        (buckets.is_power_of_two() && BUCKET_BITS.contains(&bucket_bits) && SLOT_BITS.contains(&slot_bits)).then(|| {
+            Self { bucket_bits, stored_bits: slot_bits - TAG_BITS - 1, packing: Packing::new(slot_bits, false) }
+        })
+    }
+
+    /// The smallest table that takes `keys` without doubling.
+    pub(crate) fn sized(keys: u64, slot_bits: u32) -> Option<Self> {
+        BUCKET_BITS.filter_map(|bits| Self::new(1 << bits, slot_bits)).find(|scheme| scheme.capacity() >= keys)
+    }
+
+    /// The lowest rate that slots of this width can promise: what a filter reaches by growing from
+    /// the smallest size to the largest, twice over, so that any two such filters can merge.
+    pub(crate) fn promise(slot_bits: u32) -> f64 {
+        Self::sized(0, slot_bits).map_or(1.0, |smallest| 2.0 * smallest.rate_to_come(0))
+    }
+
+    /// The next size, if there is one.
+    pub(crate) fn doubled(self) -> Option<Self> {
+        Self::new(2 * self.buckets(), self.packing.value_bits())
+    }
+
+    /// What one entry adds to the rate, if it is `lost` bits short of the full length.
+    pub(crate) fn weight(self, lost: u32) -> f64 {
+        libm::scalbn(2.0, lost as i32 - (TAG_BITS + self.bucket_bits + self.stored_bits) as i32)
+    }
+
+    /// The most that the rate can still rise, in a table that holds this many entries.
+    pub(crate) fn rate_to_come(self, entries: u64) -> f64 {
+        let doublings = f64::from(BUCKET_BITS.end() - self.bucket_bits);
+        let slots = (self.buckets() * SLOTS as u64) as f64;
+        self.weight(0) * (self.capacity().saturating_sub(entries) as f64 + 0.9 * slots * doublings / 2.0)
+    }
+
+    /// The address bits in a new entry, which is also the position of the marker in one that has none.
+    pub(crate) fn stored_bits(self) -> u32 {
+        self.stored_bits
+    }
+
+    /// What a slot's value becomes in each of its bucket's two halves: 0 where it does not go.
+    #[inline(always)]
+    pub(crate) fn split(self, value: u64) -> [u64; 2] {
+        let first = 1 << self.stored_bits;
+        let (tag, rest) = (value & !(2 * first - 1), value & (first - 1));
+        let shorter = tag | (rest << 1);
+        let to_upper = if value & first == 0 { 0 } else { shorter };
+        if rest == 0 { [value; 2] } else { [shorter ^ to_upper, to_upper] }
+    }
+
+    /// An address as a bucket, and the stored bits above a clear marker bit.
+    #[inline(always)]
+    fn cut(self, address: u64) -> (u64, u64) {
+        (address >> (64 - self.bucket_bits), ((address << self.bucket_bits) >> (64 - self.stored_bits)) << 1)
+    }
+}
+
+impl Scheme for Growing {
+    const KIND: Kind = Kind::Growing;
+    const NESTED: bool = true;
+
+    fn geometry(self) -> Geometry {
+        Geometry::Growing(self)
+    }
+
+    fn from_geometry(geometry: Geometry) -> Option<Self> {
+        if let Geometry::Growing(scheme) = geometry { Some(scheme) } else { None }
+    }
+
+    #[inline(always)]
+    fn buckets(self) -> u64 {
+        1 << self.bucket_bits
+    }
+
+    #[inline(always)]
+    fn packing(self) -> Packing {
+        self.packing
+    }
+
+    /// It doubles at 90%.
+    #[inline(always)]
+    fn capacity(self) -> u64 {
+        self.buckets() * SLOTS as u64 * 9 / 10
+    }
+
+    #[inline(always)]
+    fn is_value(self, value: u64) -> bool {
+        (value >> self.packing.value_bits() == 0) & (value & ((2 << self.stored_bits) - 1) != 0)
+    }
+
+    #[inline(always)]
+    fn locate(self, hash: u64) -> Entry {
+        let (bucket, stored) = self.cut(hash);
+        Entry { bucket, value: ((hash & 0xFF) << (self.stored_bits + 1)) | stored | 1 }
+    }
+
+    #[inline(always)]
+    fn other(self, Entry { bucket, value }: Entry) -> Entry {
+        let (flip, stored) = self.cut(OFFSETS[usize::from((value >> (self.stored_bits + 1)) as u8)]);
+        Entry { bucket: bucket ^ flip, value: value ^ (stored & above_marker(value)) }
+    }
+}

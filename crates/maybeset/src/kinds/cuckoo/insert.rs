@@ -1,0 +1,238 @@
+//! Putting entries into a cuckoo table.
+//!
+//! A batch does exactly what the same keys would do one at a time, so the bytes do not depend on
+//! how a caller cuts its input into calls.
+
+use core::hint::select_unpredictable;
+
+use super::codec::{Codec, with_codec};
+use super::evict::{Buckets, vacate};
+use super::overflow::Spill;
+use super::query::{each_bucket, each_pair, prefetcher};
+use super::resize::Resize;
+use super::{Cuckoo, Entry, SLOTS, Scheme, lower};
+use crate::batch::{Hashes, Part};
+use crate::simd::dispatch;
+use crate::{BatchError, Error, Result};
+
+/// Why inserts at the present size stopped.
+enum Stop {
+    Full,
+    Failed(Error),
+}
+
+impl<A: Resize> Cuckoo<A> {
+    /// Inserts a key, unless `IF_ABSENT` and it seems present. Says whether it did.
+    #[inline]
+    pub(super) fn insert<const IF_ABSENT: bool>(&mut self, hash: u64) -> Result<bool> {
+        loop {
+            let pair = self.scheme.pair(self.scheme.locate(hash));
+            match with_codec!(self.scheme.packing(), codec => dispatch!(_ => self.insert_pair::<IF_ABSENT, _, _, _>(codec, pair)))
+            {
+                Ok(inserted) => return Ok(inserted),
+                Err(Stop::Full) => A::grow(self)?,
+                Err(Stop::Failed(cause)) => return Err(cause),
+            }
+        }
+    }
+
+    /// [`insert`](Self::insert) for a batch. `answers` is written only `IF_ABSENT`.
+    pub(super) fn insert_many<const IF_ABSENT: bool>(
+        &mut self,
+        hashes: &dyn Hashes,
+        answers: &mut [bool],
+    ) -> Result<(), BatchError> {
+        let mut done = 0;
+        loop {
+            let (rest, start) = (Part(hashes, done..hashes.count()), self.bytes.as_ptr());
+            let outcome = with_codec!(self.scheme.packing(), codec => dispatch!(_ => each_pair(
+                self.scheme,
+                &rest,
+                prefetcher(codec, start),
+                #[inline(always)]
+                |index, pair| {
+                    let inserted = self.insert_pair::<IF_ABSENT, _, _, _>(codec, pair).map_err(|stop| (done + index, stop))?;
+                    if IF_ABSENT {
+                        answers[done + index] = inserted;
+                    }
+                    Ok(())
+                },
+            )));
+            match outcome {
+                Ok(()) => return Ok(()),
+                Err((index, Stop::Failed(cause))) => return Err(cause.after(index)),
+                Err((index, Stop::Full)) => {
+                    A::grow(self).map_err(|cause| cause.after(index))?;
+                    done = index;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn insert_pair<const IF_ABSENT: bool, const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &mut self,
+        codec: Codec<N, WIDTH, SORTED>,
+        pair: [Entry; 2],
+    ) -> Result<bool, Stop> {
+        let absent = !(IF_ABSENT && self.query().holds(codec, pair));
+        if absent {
+            if A::is_full(self) {
+                return Err(Stop::Full);
+            }
+            if !self.place_directly(codec, pair) {
+                self.place_crowded(codec, pair, 1).map_err(Stop::Failed)?;
+            }
+            self.counts.len = self.counts.len.saturating_add(1);
+        }
+        self.counts.marked |= IF_ABSENT;
+        Ok(absent)
+    }
+}
+
+impl<A: Scheme> Cuckoo<A> {
+    /// Stores an entry in the emptier of its buckets, unless both are full.
+    #[inline(always)]
+    fn place_directly<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &mut self,
+        codec: Codec<N, WIDTH, SORTED>,
+        pair: [Entry; 2],
+    ) -> bool {
+        let table = &mut *self.bytes;
+        let first = codec.find(codec.read(table, pair[0].bucket), 0);
+        let second = codec.find(codec.read(table, pair[1].bucket), 0);
+        if first.count | second.count == 0 {
+            return false;
+        }
+        let emptier = second.count > first.count;
+        let bucket = select_unpredictable(emptier, pair[1].bucket, pair[0].bucket);
+        let value = select_unpredictable(emptier, pair[1].value, pair[0].value);
+        codec.change(table, bucket, select_unpredictable(emptier, second.position, first.position), 0, value);
+        self.counts.entries += 1;
+        true
+    }
+
+    /// Stores one copy of an entry whose buckets are full by moving others, or else counts all
+    /// `copies` in the overflow. Returns how many it stored.
+    #[inline(never)]
+    fn place_crowded<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &mut self,
+        codec: Codec<N, WIDTH, SORTED>,
+        pair: [Entry; 2],
+        copies: u64,
+    ) -> Result<u64> {
+        // A key that has a counter keeps using it, which spares a hot key the search.
+        let counted = if self.overflow.is_empty() { None } else { self.overflow.matches::<A>(pair).next() };
+        if let Some((entry, _)) = counted {
+            return self.overflow.add(entry, copies).map(|_| copies);
+        }
+        let mut buckets = Packed { scheme: self.scheme, codec, table: &mut self.bytes };
+        let Some(home) = vacate(&mut buckets, pair, self.plan.eviction_limit) else {
+            return self.spill(lower(pair), copies).map(|()| copies);
+        };
+        buckets.replace(home.bucket, 0, home.value);
+        self.counts.entries += 1;
+        Ok(1)
+    }
+
+    fn spill(&mut self, entry: Entry, copies: u64) -> Result<()> {
+        self.plan.check_limit((self.bytes.len() + self.overflow.memory_with_one_more()) as u64)?;
+        self.counts.entries += u64::from(self.overflow.add(entry, copies)?);
+        Ok(())
+    }
+
+    /// Stores copies of an entry, without counting them in the length.
+    #[inline(always)]
+    fn place<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &mut self,
+        codec: Codec<N, WIDTH, SORTED>,
+        entry: Entry,
+        mut copies: u64,
+    ) -> Result<()> {
+        let pair = self.scheme.pair(entry);
+        while copies > 0 {
+            copies -= if self.place_directly(codec, pair) { 1 } else { self.place_crowded(codec, pair, copies)? };
+        }
+        Ok(())
+    }
+
+    /// Stores entries from an overflow. One with more copies than its buckets have slots stays a counter.
+    pub(super) fn place_spilled(&mut self, entry: Entry, copies: u64) -> Result<()> {
+        if copies <= 2 * SLOTS as u64 {
+            return with_codec!(self.scheme.packing(), codec => self.place(codec, entry, copies));
+        }
+        self.spill(entry, copies)
+    }
+
+    /// Stores every entry of a table with the same buckets and values.
+    pub(super) fn absorb(&mut self, other: &Self) -> Result<()> {
+        const AHEAD: u64 = 8;
+        let (scheme, start) = (self.scheme, self.bytes.as_ptr());
+        // The two may differ in whether they are semi-sorted, so they are read and written apart.
+        let (mut waiting, mut outcome) = ([Entry { bucket: 0, value: 0 }; AHEAD as usize * SLOTS], Ok(()));
+        let mut pass = |this: &mut Self, bucket: u64, values: [u64; SLOTS]| {
+            let slots = &mut waiting[(bucket % AHEAD) as usize * SLOTS..][..SLOTS];
+            with_codec!(scheme.packing(), codec => dispatch!(_ => for (slot, value) in slots.iter_mut().zip(values) {
+                let due = core::mem::replace(slot, Entry { bucket, value });
+                if value != 0 {
+                    codec.prefetch(start, scheme.other(*slot).bucket);
+                }
+                if due.value != 0 && outcome.is_ok() {
+                    outcome = this.place(codec, due, 1);
+                }
+            }));
+        };
+        each_bucket(other.scheme, &other.bytes, |bucket, values| pass(self, bucket, values));
+        (scheme.buckets()..scheme.buckets() + AHEAD).for_each(|bucket| pass(self, bucket, [0; SLOTS]));
+        outcome?;
+        other.overflow.sorted()?.into_iter().try_for_each(|(entry, copies)| self.place_spilled(entry, copies))
+    }
+}
+
+/// A table's bytes, for the eviction search.
+struct Packed<'a, A, C> {
+    scheme: A,
+    codec: C,
+    table: &'a mut [u8],
+}
+
+impl<A, const N: usize, const WIDTH: u32, const SORTED: bool> Packed<'_, A, Codec<N, WIDTH, SORTED>> {
+    #[inline(always)]
+    fn replace(&mut self, bucket: u64, old: u64, new: u64) -> bool {
+        let found = self.codec.find(self.codec.read(self.table, bucket), old);
+        if found.count > 0 {
+            self.codec.change(self.table, bucket, found.position, old, new);
+        }
+        found.count > 0
+    }
+}
+
+impl<A: Scheme, const N: usize, const WIDTH: u32, const SORTED: bool> Buckets
+    for Packed<'_, A, Codec<N, WIDTH, SORTED>>
+{
+    #[inline(always)]
+    fn values(&self, bucket: u64) -> [u64; SLOTS] {
+        self.codec.values(self.codec.read(self.table, bucket))
+    }
+
+    #[inline(always)]
+    fn other(&self, entry: Entry) -> Entry {
+        self.scheme.other(entry)
+    }
+
+    #[inline(always)]
+    fn has_room(&self, bucket: u64) -> bool {
+        self.codec.holds(self.codec.read(self.table, bucket), 0, false)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, bucket: u64) {
+        self.codec.prefetch(self.table.as_ptr(), bucket);
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, from: Entry, to: Entry) -> bool {
+        // A shortest chain visits no bucket twice, so the entry is still where the search saw it.
+        self.replace(to.bucket, 0, to.value) && self.replace(from.bucket, from.value, 0)
+    }
+}

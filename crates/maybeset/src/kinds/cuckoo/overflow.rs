@@ -1,0 +1,212 @@
+//! Counts of the entries that found no slot: repeats of a key, and bad luck in small tables.
+//!
+//! An entry is filed under the lower of its two buckets. In memory the overflow is a hash table,
+//! and in a file a sorted array, which a borrowed filter searches in place.
+
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+
+use super::{Entry, Scheme, lower};
+use crate::FormatError;
+use crate::storage::read_word;
+#[cfg(feature = "alloc")]
+use crate::{Error, Result, key::hash::mix, storage::reserve};
+
+/// An entry and its count, as three little-endian words.
+pub(crate) type Record = [u8; 24];
+
+/// An overflow that can be searched.
+pub(crate) trait Spill {
+    fn is_empty(&self) -> bool;
+
+    /// The copies of exactly this entry.
+    fn copies(&self, entry: Entry) -> u64;
+
+    /// At least the lowest set bit of each value held, so that other lengths need no search.
+    fn markers(&self) -> u64;
+
+    /// The entries that cover a key, longest first, each with its count.
+    #[inline]
+    fn matches<A: Scheme>(&self, pair: [Entry; 2]) -> impl Iterator<Item = (Entry, u64)> {
+        let wanted = lower(pair);
+        let own_marker = wanted.value & wanted.value.wrapping_neg();
+        let mut markers = if A::NESTED { self.markers() & own_marker.wrapping_neg() } else { own_marker };
+        let shortened = core::iter::from_fn(move || {
+            let marker = markers & markers.wrapping_neg();
+            markers ^= marker;
+            (marker != 0).then_some(Entry { value: (wanted.value & marker.wrapping_neg()) | marker, ..wanted })
+        });
+        shortened.map(|entry| (entry, self.copies(entry))).filter(|&(_, copies)| copies > 0)
+    }
+}
+
+/// The overflow as a file stores it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Records<'a> {
+    records: &'a [Record],
+    markers: u64,
+}
+
+fn decode(record: &Record) -> (Entry, u64) {
+    (Entry { bucket: read_word(record, 0), value: read_word(record, 8) }, read_word(record, 16))
+}
+
+impl<'a> Records<'a> {
+    /// Checks that the records are in order, and are entries that the scheme could have made.
+    pub(crate) fn new<A: Scheme>(scheme: A, bytes: &'a [u8]) -> Result<Self, FormatError> {
+        let (records, mut markers, mut previous) = (bytes.as_chunks().0, 0, None);
+        for (entry, copies) in records.iter().map(decode) {
+            let valid = copies > 0
+                && previous < Some(entry)
+                && entry.bucket < scheme.buckets()
+                && scheme.is_value(entry.value)
+                && lower(scheme.pair(entry)) == entry;
+            if !valid {
+                return Err(FormatError::Invalid("overflow entry"));
+            }
+            markers |= entry.value & entry.value.wrapping_neg();
+            previous = Some(entry);
+        }
+        Ok(Self { records, markers })
+    }
+
+    pub(crate) fn iter(self) -> impl ExactSizeIterator<Item = (Entry, u64)> + 'a {
+        self.records.iter().map(decode)
+    }
+}
+
+impl Spill for Records<'_> {
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    fn copies(&self, entry: Entry) -> u64 {
+        self.records.binary_search_by_key(&entry, |record| decode(record).0).map_or(0, |at| decode(&self.records[at]).1)
+    }
+
+    fn markers(&self) -> u64 {
+        self.markers
+    }
+}
+
+/// The overflow in memory.
+#[cfg(feature = "alloc")]
+#[derive(Clone, Default)]
+pub struct Overflow {
+    counts: hashbrown::HashTable<(Entry, u64)>,
+    markers: u64,
+}
+
+#[cfg(feature = "alloc")]
+fn hash(entry: Entry) -> u64 {
+    mix(mix(entry.bucket) ^ entry.value)
+}
+
+#[cfg(feature = "alloc")]
+impl Overflow {
+    /// Collects distinct entries.
+    pub(crate) fn collect(entries: impl ExactSizeIterator<Item = (Entry, u64)>) -> Result<Self> {
+        let mut overflow = Self::default();
+        overflow.reserve(entries.len())?;
+        for (entry, copies) in entries {
+            overflow.add(entry, copies)?;
+        }
+        Ok(overflow)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.counts.len()
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.counts.allocation_size()
+    }
+
+    /// A bound on the memory once there is one more entry.
+    pub(crate) fn memory_with_one_more(&self) -> usize {
+        if self.counts.len() < self.counts.capacity() { self.memory() } else { (2 * self.memory()).max(128) }
+    }
+
+    fn reserve(&mut self, more: usize) -> Result<()> {
+        let bytes = (self.len() + more) as u64 * size_of::<Record>() as u64;
+        self.counts.try_reserve(more, |&(entry, _)| hash(entry)).map_err(|_| Error::OutOfMemory { bytes })
+    }
+
+    /// Counts more copies of an entry, and says whether the entry is new.
+    pub(crate) fn add(&mut self, entry: Entry, copies: u64) -> Result<bool> {
+        if let Some((_, count)) = self.counts.find_mut(hash(entry), |held| held.0 == entry) {
+            *count = count.saturating_add(copies);
+            return Ok(false);
+        }
+        self.reserve(1)?;
+        self.counts.insert_unique(hash(entry), (entry, copies), |&(entry, _)| hash(entry));
+        self.markers |= entry.value & entry.value.wrapping_neg();
+        Ok(true)
+    }
+
+    /// Takes one copy of an entry that has some, and says whether it was the last. The entry stays
+    /// until [`prune`](Self::prune), so that putting the copy back needs no memory.
+    pub(crate) fn take(&mut self, entry: Entry) -> bool {
+        self.counts.find_mut(hash(entry), |held| held.0 == entry).is_some_and(|(_, count)| {
+            *count -= 1;
+            *count == 0
+        })
+    }
+
+    /// Forgets an entry if it has no copies left.
+    pub(crate) fn prune(&mut self, entry: Entry) {
+        if let Ok(found) = self.counts.find_entry(hash(entry), |&held| held == (entry, 0)) {
+            found.remove();
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (Entry, u64)> {
+        self.counts.iter().copied()
+    }
+
+    /// The entries in order. The hash table's own order differs between CPUs.
+    pub(crate) fn sorted(&self) -> Result<Vec<(Entry, u64)>> {
+        let mut entries = Vec::new();
+        reserve(&mut entries, self.len())?;
+        entries.extend(self.iter());
+        entries.sort_unstable();
+        Ok(entries)
+    }
+
+    /// The entries as a file stores them.
+    pub(crate) fn records(&self) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        reserve(&mut records, self.len())?;
+        let encode =
+            |(entry, copies): (Entry, u64)| bytemuck::cast([entry.bucket, entry.value, copies].map(u64::to_le));
+        records.extend(self.iter().map::<Record, _>(encode));
+        records.sort_unstable_by_key(decode);
+        Ok(records)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl PartialEq for Overflow {
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.iter().all(|(entry, copies)| other.copies(entry) == copies)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Spill for Overflow {
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.counts.is_empty()
+    }
+
+    #[inline]
+    fn copies(&self, entry: Entry) -> u64 {
+        self.counts.find(hash(entry), |held| held.0 == entry).map_or(0, |&(_, copies)| copies)
+    }
+
+    #[inline]
+    fn markers(&self) -> u64 {
+        self.markers
+    }
+}

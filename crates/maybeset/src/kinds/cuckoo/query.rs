@@ -1,0 +1,221 @@
+//! Reading a cuckoo table, whether it is owned, mapped or borrowed.
+
+use core::ops::Range;
+
+use super::codec::{Codec, with_codec};
+use super::overflow::Spill;
+use super::{Entry, SLOTS, Scheme, covers};
+use crate::FormatError;
+use crate::batch::{Ahead, CHUNK, Chunk, Done, Hashes, pipeline};
+use crate::kinds::{Counts, Lookup};
+use crate::simd::dispatch;
+use crate::storage::read_word;
+
+/// The parts of a table that a question needs.
+pub(crate) struct Query<'a, A, O> {
+    pub scheme: A,
+    pub table: &'a [u8],
+    pub overflow: &'a O,
+}
+
+/// A chunk of located keys: both buckets, then both values.
+pub(super) type Pairs = Chunk<4>;
+
+/// One key of a chunk.
+#[inline(always)]
+pub(super) fn pair_at<A: Scheme>(chunk: &Pairs, index: usize) -> [Entry; 2] {
+    [
+        Entry { bucket: chunk[0][index], value: chunk[2][index] },
+        Entry { bucket: chunk[1][index], value: chunk[if A::NESTED { 3 } else { 2 }][index] },
+    ]
+}
+
+/// Out of line, since every codec and operation shares it.
+#[inline(never)]
+fn locate_chunk<A: Scheme>(scheme: A, hashes: &dyn Hashes, range: Range<usize>, chunk: &mut Pairs) {
+    hashes.fill(range.start, &mut chunk[0][..range.len()]);
+    dispatch!(_ => locate_hashes(scheme, range.len(), chunk));
+}
+
+#[inline(always)]
+fn locate_hashes<A: Scheme>(scheme: A, len: usize, chunk: &mut Pairs) {
+    let [first_buckets, second_buckets, first_values, second_values] = chunk;
+    for index in 0..len.min(CHUNK) {
+        let [first, second] = scheme.pair(scheme.locate(first_buckets[index]));
+        (first_buckets[index], second_buckets[index], first_values[index]) = (first.bucket, second.bucket, first.value);
+        if A::NESTED {
+            second_values[index] = second.value;
+        }
+    }
+}
+
+/// Asks for both buckets of a key.
+#[inline(always)]
+pub(super) fn prefetcher<const N: usize, const WIDTH: u32, const SORTED: bool>(
+    codec: Codec<N, WIDTH, SORTED>,
+    table: *const u8,
+) -> impl Fn(&Pairs, usize) {
+    #[inline(always)]
+    move |chunk, index| {
+        codec.prefetch(table, chunk[0][index]);
+        codec.prefetch(table, chunk[1][index]);
+    }
+}
+
+/// Calls `visit` with each key's index and entries, in order, until it fails.
+#[inline(always)]
+pub(super) fn each_pair<A: Scheme, E>(
+    scheme: A,
+    hashes: &dyn Hashes,
+    prefetch: impl Fn(&Pairs, usize),
+    mut visit: impl FnMut(usize, [Entry; 2]) -> Result<(), E>,
+) -> Result<(), E> {
+    pipeline(
+        hashes.count(),
+        scheme.bytes() as usize,
+        #[inline(always)]
+        |range, chunk| locate_chunk(scheme, hashes, range, chunk),
+        prefetch,
+        #[inline(always)]
+        |range, chunk, ahead| {
+            for index in 0..range.len().min(CHUNK) {
+                ahead.fetch(index);
+                visit(range.start + index, pair_at::<A>(chunk, index))?;
+            }
+            Ok(())
+        },
+    )
+}
+
+impl<A: Scheme, O: Spill> Query<'_, A, O> {
+    #[inline(always)]
+    pub(super) fn holds<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &self,
+        codec: Codec<N, WIDTH, SORTED>,
+        pair: [Entry; 2],
+    ) -> bool {
+        let hits = codec.hits(codec.read(self.table, pair[0].bucket), pair[0].value, A::NESTED)
+            | codec.hits(codec.read(self.table, pair[1].bucket), pair[1].value, A::NESTED);
+        if self.overflow.is_empty() { hits != 0 } else { hits != 0 || spilled::<A>(self.overflow, pair) }
+    }
+
+    /// Answers for one chunk. It only loads while it waits on memory, then compares all the keys
+    /// side by side in vector lanes.
+    #[inline(always)]
+    fn answer<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &self,
+        codec: Codec<N, WIDTH, SORTED>,
+        chunk: &Pairs,
+        ahead: Ahead<'_, 4, impl Fn(&Pairs, usize)>,
+        loaded: &mut [Chunk<N>; 2],
+        answers: &mut [bool],
+    ) {
+        let (table, len) = (self.table, answers.len().min(CHUNK));
+        for index in 0..len {
+            ahead.fetch(index);
+            for (side, columns) in loaded.iter_mut().enumerate() {
+                for (word, column) in columns.iter_mut().enumerate() {
+                    column[index] = read_word(table, (codec.bit(chunk[side][index], word) / 8) as usize);
+                }
+            }
+        }
+        for (index, answer) in answers[..len].iter_mut().enumerate() {
+            let mut hits = 0;
+            for (entry, columns) in pair_at::<A>(chunk, index).into_iter().zip(&*loaded) {
+                let mut words = [0; N];
+                for (word, column) in columns.iter().enumerate() {
+                    words[word] = column[index] >> (codec.bit(entry.bucket, word) % 8);
+                }
+                hits |= codec.hits(words, entry.value, A::NESTED);
+            }
+            *answer = hits != 0;
+        }
+        if !self.overflow.is_empty() {
+            for (index, answer) in answers[..len].iter_mut().enumerate() {
+                *answer = *answer || spilled::<A>(self.overflow, pair_at::<A>(chunk, index));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn answer_all<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &self,
+        codec: Codec<N, WIDTH, SORTED>,
+        hashes: &dyn Hashes,
+        answers: &mut [bool],
+    ) {
+        let mut loaded = [[[0; CHUNK]; N]; 2];
+        let Ok(()) = pipeline(
+            hashes.count(),
+            self.table.len(),
+            #[inline(always)]
+            |range, chunk| locate_chunk(self.scheme, hashes, range, chunk),
+            prefetcher(codec, self.table.as_ptr()),
+            #[inline(always)]
+            |range, chunk, ahead| -> Done {
+                self.answer(codec, chunk, ahead, &mut loaded, &mut answers[range]);
+                Ok(())
+            },
+        );
+    }
+
+    /// An upper bound on the copies of a key.
+    pub(crate) fn count(&self, hash: u64) -> u64 {
+        let pair = self.scheme.pair(self.scheme.locate(hash));
+        let homes = if pair[0].bucket == pair[1].bucket { &pair[..1] } else { &pair };
+        let in_bucket = |home: &Entry| {
+            let values = with_codec!(self.scheme.packing(), codec => codec.values(codec.read(self.table, home.bucket)));
+            values.into_iter().filter(|&slot| covers::<A>(slot, home.value)).count() as u64
+        };
+        let spilled = self.overflow.matches::<A>(pair).map(|(_, copies)| copies);
+        homes.iter().map(in_bucket).chain(spilled).fold(0, u64::saturating_add)
+    }
+}
+
+#[inline(never)]
+fn spilled<A: Scheme>(overflow: &impl Spill, pair: [Entry; 2]) -> bool {
+    overflow.matches::<A>(pair).next().is_some()
+}
+
+impl<A: Scheme, O: Spill> Lookup for Query<'_, A, O> {
+    #[inline]
+    fn contains(&self, hash: u64) -> bool {
+        let pair = self.scheme.pair(self.scheme.locate(hash));
+        with_codec!(self.scheme.packing(), codec => self.holds(codec, pair))
+    }
+
+    fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
+        with_codec!(self.scheme.packing(), codec => dispatch!(_ => self.answer_all(codec, hashes, answers)));
+    }
+}
+
+/// Calls `visit` with the number and the values of each bucket.
+#[inline(always)]
+pub(super) fn each_bucket<A: Scheme>(scheme: A, table: &[u8], mut visit: impl FnMut(u64, [u64; SLOTS])) {
+    with_codec!(scheme.packing(), codec => for bucket in 0..scheme.buckets() {
+        visit(bucket, codec.values(codec.read(table, bucket)));
+    });
+}
+
+/// Checks a stored table's counts against its slots and its overflow.
+pub(crate) fn check_counts<A: Scheme>(
+    scheme: A,
+    table: &[u8],
+    overflow: impl ExactSizeIterator<Item = (Entry, u64)>,
+    counts: Counts,
+) -> Result<(), FormatError> {
+    let (mut occupied, mut valid) = (0, true);
+    dispatch!(_ => each_bucket(scheme, table, #[inline(always)] |_, values| for value in values {
+        occupied += u64::from(value != 0);
+        valid &= !A::NESTED | (value == 0) | scheme.is_value(value);
+    }));
+    let entries = occupied + overflow.len() as u64;
+    let copies = overflow.map(|(_, copies)| copies).fold(occupied, u64::saturating_add);
+    // Doubling copies entries, so a growing table may hold more copies than keys.
+    let len_agrees = if A::NESTED { counts.len <= copies } else { counts.len == copies };
+    match (valid, len_agrees && counts.entries == entries) {
+        (false, _) => Err(FormatError::Invalid("slot")),
+        (_, false) => Err(FormatError::Invalid("count of keys")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,177 @@
+//! Where the two cuckoo kinds differ: what happens when a table is full, and when two are merged.
+
+use super::codec::{Writer, with_codec};
+use super::fixed::Fixed;
+use super::growing::Growing;
+use super::overflow::Overflow;
+use super::query::each_bucket;
+use super::{Cuckoo, Entry, SLOTS, Scheme};
+use crate::kinds::{Allocated, Counts};
+use crate::simd::dispatch;
+use crate::storage::Buffer;
+use crate::{Error, Plan, Result, Setting};
+
+/// A scheme's way of dealing with more keys.
+pub trait Resize: Scheme {
+    /// Whether another entry has to wait for [`grow`](Self::grow).
+    fn is_full(table: &Cuckoo<Self>) -> bool;
+
+    /// Makes room, or says why not and changes nothing.
+    fn grow(table: &mut Cuckoo<Self>) -> Result<()>;
+
+    /// A new table with the entries of both.
+    fn merged(table: &Cuckoo<Self>, other: &Cuckoo<Self>) -> Result<Cuckoo<Self>>;
+
+    /// A close bound on the rate of the table as it is.
+    fn current_rate(table: &Cuckoo<Self>) -> f64;
+}
+
+impl Resize for Fixed {
+    #[inline(always)]
+    fn is_full(table: &Cuckoo<Self>) -> bool {
+        table.counts.len >= table.plan.capacity
+    }
+
+    fn grow(table: &mut Cuckoo<Self>) -> Result<()> {
+        Err(Error::Full { capacity: table.plan.capacity })
+    }
+
+    fn merged(table: &Cuckoo<Self>, other: &Cuckoo<Self>) -> Result<Cuckoo<Self>> {
+        let bits = |table: &Cuckoo<Self>| u64::from(table.scheme.packing().value_bits());
+        Error::unless_same("number of buckets", table.scheme.buckets(), other.scheme.buckets())?;
+        Error::unless_same("fingerprint width", bits(table), bits(other))?;
+        if table.counts.len.saturating_add(other.counts.len) > table.plan.capacity {
+            return Err(Error::Full { capacity: table.plan.capacity });
+        }
+        let mut merged = table.try_clone()?;
+        merged.absorb(other)?;
+        Ok(merged)
+    }
+
+    fn current_rate(table: &Cuckoo<Self>) -> f64 {
+        table.scheme.rate_at(table.counts.entries)
+    }
+}
+
+/// Old entries end up copied into `32 * rate` of the slots, so a rate above this would choke the table.
+const BEARABLE_RATE: f64 = 0.02;
+
+impl Resize for Growing {
+    #[inline(always)]
+    fn is_full(table: &Cuckoo<Self>) -> bool {
+        table.counts.entries >= table.scheme.capacity()
+    }
+
+    #[cold]
+    fn grow(table: &mut Cuckoo<Self>) -> Result<()> {
+        *table = table.doubled(table.plan)?;
+        Ok(())
+    }
+
+    fn merged(table: &Cuckoo<Self>, other: &Cuckoo<Self>) -> Result<Cuckoo<Self>> {
+        let bits = |table: &Cuckoo<Self>| u64::from(table.scheme.packing().value_bits());
+        Error::unless_same("rate", Setting::Rate(table.plan.rate), Setting::Rate(other.plan.rate))?;
+        Error::unless_same("slot width", bits(table), bits(other))?;
+
+        // In a merge the rates add, and no doubling undoes that, so work out the result first.
+        let censuses = [Census::of(table), Census::of(other)];
+        let entries = |scheme| censuses.iter().map(|census| census.entries_in(scheme)).sum::<u64>();
+        let mut scheme = if table.scheme.buckets() < other.scheme.buckets() { other.scheme } else { table.scheme };
+        while entries(scheme) > scheme.capacity()
+            && let Some(doubled) = scheme.doubled()
+        {
+            scheme = doubled;
+        }
+        let rate = censuses.iter().map(Census::rate).sum::<f64>() + scheme.rate_to_come(entries(scheme));
+        if rate > table.plan.rate.min(BEARABLE_RATE) {
+            return Err(Error::MergeBreaksRate { rate });
+        }
+        if entries(scheme) > scheme.capacity() {
+            return Err(TOO_LARGE);
+        }
+
+        let mut merged = table.grown_to(scheme, table.plan)?.map_or_else(|| table.try_clone(), Ok)?;
+        merged.absorb(other.grown_to(scheme, table.plan)?.as_ref().unwrap_or(other))?;
+        Ok(merged)
+    }
+
+    fn current_rate(table: &Cuckoo<Self>) -> f64 {
+        Census::of(table).rate()
+    }
+}
+
+const TOO_LARGE: Error = Error::TooLarge { limit: Growing::LIMIT };
+
+impl Cuckoo<Growing> {
+    /// This table at twice the size, within the limits of `plan`.
+    fn doubled(&self, plan: Plan) -> Result<Self> {
+        type A = Growing;
+        let (old, scheme) = (self.scheme, self.scheme.doubled().ok_or(TOO_LARGE)?);
+        let plan = Plan { geometry: scheme.geometry(), capacity: scheme.capacity(), ..plan };
+        plan.check_limit(scheme.bytes())?;
+        let mut bytes = Buffer::zeroed(scheme.bytes())?;
+        let (mut writer, mut entries, table) = (Writer::new(&mut bytes), 0, &*self.bytes);
+        // An entry keeps its slot number, so the pass needs no branch and cannot run out of room.
+        with_codec!(old.packing(), codec => dispatch!(_ => for bucket in 0..old.buckets() {
+            let mut halves = [[0; SLOTS]; 2];
+            for (slot, value) in codec.values(codec.read(table, bucket)).into_iter().enumerate() {
+                [halves[0][slot], halves[1][slot]] = old.split(value);
+                entries += u64::from(halves[0][slot] != 0) + u64::from(halves[1][slot] != 0);
+            }
+            writer.push(codec, halves[0]);
+            writer.push(codec, halves[1]);
+        }));
+        let mut doubled =
+            Self { scheme, bytes, overflow: Overflow::default(), counts: Counts { entries, ..self.counts }, plan };
+        for (entry, copies) in self.overflow.sorted()? {
+            for (half, value) in (0..).zip(old.split(entry.value)).filter(|&(_, value)| value != 0) {
+                doubled.place_spilled(Entry { bucket: 2 * entry.bucket + half, value }, copies)?;
+            }
+        }
+        Ok(doubled)
+    }
+
+    /// This table at the size of `scheme`, unless it has that size already.
+    fn grown_to(&self, scheme: Growing, plan: Plan) -> Result<Option<Self>> {
+        let mut grown: Option<Self> = None;
+        while grown.as_ref().unwrap_or(self).scheme != scheme {
+            grown = Some(grown.as_ref().unwrap_or(self).doubled(plan)?);
+        }
+        Ok(grown)
+    }
+}
+
+/// How many of a table's entries have lost each number of address bits.
+struct Census {
+    scheme: Growing,
+    by_lost_bits: [u64; 65],
+}
+
+impl Census {
+    fn of(table: &Cuckoo<Growing>) -> Self {
+        // One tally per slot, so that equal neighbours do not wait on each other. Empty slots land in 64.
+        let mut tallies = [[0; 65]; SLOTS];
+        each_bucket(table.scheme, &table.bytes, |_, values| {
+            tallies.iter_mut().zip(values).for_each(|(tally, value)| tally[value.trailing_zeros() as usize] += 1);
+        });
+        table.overflow.iter().for_each(|(entry, _)| tallies[0][entry.value.trailing_zeros() as usize] += 1);
+        Self {
+            scheme: table.scheme,
+            by_lost_bits: core::array::from_fn(|lost| tallies.iter().map(|tally| tally[lost]).sum()),
+        }
+    }
+
+    fn counts(&self) -> impl Iterator<Item = (u32, u64)> {
+        (0..=self.scheme.stored_bits()).zip(self.by_lost_bits)
+    }
+
+    fn rate(&self) -> f64 {
+        self.counts().map(|(lost, count)| count as f64 * self.scheme.weight(lost)).sum()
+    }
+
+    /// The entries that these become in a table as large or larger.
+    fn entries_in(&self, scheme: Growing) -> u64 {
+        let doublings = (scheme.buckets() / self.scheme.buckets()).ilog2();
+        self.counts().map(|(lost, count)| count << (lost + doublings).saturating_sub(scheme.stored_bits())).sum()
+    }
+}

@@ -1,0 +1,44 @@
+//! Cuckoo filters that follow other people's contracts bit for bit.
+//!
+//! Both evict by the textbook random walk and undo it if it fails. They differ only in their
+//! hashing, their bucket size and which slot each step takes.
+
+#[cfg(feature = "alloc")]
+pub(crate) mod deterministic;
+pub(crate) mod layered;
+
+/// The choices that a contract makes for the walk.
+#[cfg(feature = "alloc")]
+trait Walk {
+    type Value: Copy;
+
+    /// A value's other bucket.
+    fn other(&self, bucket: usize, value: Self::Value) -> usize;
+
+    /// Puts a value in the lowest empty slot of a bucket, if it has one.
+    fn push(&mut self, bucket: usize, value: Self::Value) -> bool;
+
+    /// Exchanges a value with the slot that this step takes. Asked again, a step takes the same slot.
+    fn exchange(&mut self, bucket: usize, step: usize, value: Self::Value) -> Self::Value;
+
+    /// Stores a value with at most `max_steps` evictions, or leaves the table as it was.
+    #[inline]
+    fn place(&mut self, mut bucket: usize, mut carried: Self::Value, max_steps: usize) -> bool {
+        if self.push(bucket, carried) || self.push(self.other(bucket, carried), carried) {
+            return true;
+        }
+        for step in 0..max_steps {
+            carried = self.exchange(bucket, step, carried);
+            bucket = self.other(bucket, carried);
+            if self.push(bucket, carried) {
+                return true;
+            }
+        }
+        // `other` is its own inverse, so the walk can be retraced without a log.
+        for step in (0..max_steps).rev() {
+            bucket = self.other(bucket, carried);
+            carried = self.exchange(bucket, step, carried);
+        }
+        false
+    }
+}

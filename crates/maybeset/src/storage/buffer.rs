@@ -1,0 +1,156 @@
+//! The bytes of a table that a filter owns: on the heap, or in a private mapping of a file.
+#![allow(unsafe_code)]
+
+use alloc::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
+use core::ops::{Deref, DerefMut, Range};
+use core::ptr::NonNull;
+use core::slice;
+
+use crate::{Error, Result};
+
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Bytes that start on a cache line.
+pub struct Buffer {
+    /// `len` initialised bytes, inside the memory that `owner` keeps alive for this buffer alone.
+    start: NonNull<u8>,
+    len: usize,
+    owner: Owner,
+}
+
+enum Owner {
+    Heap(NonNull<u8>, Layout),
+    #[cfg(feature = "mmap")]
+    Mapping(#[expect(dead_code, reason = "held so that dropping it unmaps the file")] memmap2::MmapRaw),
+}
+
+// SAFETY: a buffer owns its bytes, as a `Box<[u8]>` does, and neither owner is tied to a thread.
+unsafe impl Send for Buffer {}
+// SAFETY: a shared buffer only hands out `&[u8]`.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    /// Allocates `bytes` zeros.
+    pub(crate) fn zeroed(bytes: u64) -> Result<Self> {
+        let refused = || Error::OutOfMemory { bytes };
+        let len = usize::try_from(bytes).map_err(|_| refused())?;
+        let huge = cfg!(all(feature = "std", target_os = "linux")) && len >= HUGE_PAGE;
+        let align = if huge { HUGE_PAGE } else { CACHE_LINE };
+        // Aligning by hand keeps this a `calloc`, whose pages cost nothing until they are written.
+        let layout = len.checked_add(align).and_then(|size| Layout::array::<u8>(size).ok()).ok_or_else(refused)?;
+        // SAFETY: the layout's size is at least `align`, so it is not zero.
+        let base = NonNull::new(unsafe { alloc_zeroed(layout) }).ok_or_else(refused)?;
+        // SAFETY: the step is less than `align`, so `len` bytes of the allocation follow it.
+        let start = unsafe { base.add(base.addr().get().wrapping_neg() % align) };
+        #[cfg(all(feature = "std", target_os = "linux"))]
+        if huge {
+            // SAFETY: the range is page-aligned and inside the allocation, and this advice leaves
+            // its contents alone. A refusal only costs speed.
+            unsafe { libc::madvise(start.as_ptr().cast(), len - len % HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        }
+        Ok(Self { start, len, owner: Owner::Heap(base, layout) })
+    }
+
+    /// Allocates a copy of `bytes`.
+    pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self> {
+        let mut buffer = Self::zeroed(bytes.len() as u64)?;
+        buffer.copy_from_slice(bytes);
+        Ok(buffer)
+    }
+
+    /// Maps a file copy-on-write: processes share its pages, and writes never reach it.
+    #[cfg(feature = "mmap")]
+    pub(crate) fn map(file: &std::fs::File) -> Result<Self> {
+        // SAFETY: a mapping is sound while no one rewrites or truncates the file in place, which
+        // `Load::mapped` asks of its caller and which our own saves, being renames, never do. Were
+        // it rewritten, every bit pattern is still a valid table, and all sizes have been copied
+        // out of the header, so no access would leave the mapping.
+        let mapping = unsafe { memmap2::MmapOptions::new().no_reserve_swap().map_copy(file)? };
+        let mapping = memmap2::MmapRaw::from(mapping);
+        let start = NonNull::new(mapping.as_mut_ptr()).ok_or(Error::OutOfMemory { bytes: mapping.len() as u64 })?;
+        Ok(Self { start, len: mapping.len(), owner: Owner::Mapping(mapping) })
+    }
+
+    /// Keeps only `range`, without moving any bytes.
+    pub(crate) fn narrow(mut self, range: Range<usize>) -> Self {
+        self.len = self[range.clone()].len();
+        // SAFETY: indexing has just checked that the range lies inside the buffer.
+        self.start = unsafe { self.start.add(range.start) };
+        self
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the bytes are initialised and live as long as `self`, and `&self` bars writers.
+        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl DerefMut for Buffer {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the bytes are initialised and writable, and `&mut self` bars all other access.
+        unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        match self.owner {
+            // SAFETY: `zeroed` allocated `base` with this layout, and nothing else frees it.
+            Owner::Heap(base, layout) => unsafe { dealloc(base.as_ptr(), layout) },
+            #[cfg(feature = "mmap")]
+            Owner::Mapping(_) => {}
+        }
+    }
+}
+
+impl Clone for Buffer {
+    fn clone(&self) -> Self {
+        Self::copy_of(self).unwrap_or_else(|_| handle_alloc_error(Layout::for_value::<[u8]>(self)))
+    }
+}
+
+impl PartialEq for Buffer {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+/// A buffer that threads share, reachable only as atomic words.
+#[cfg(feature = "std")]
+pub(crate) struct SharedBuffer(Buffer);
+
+#[cfg(feature = "std")]
+impl SharedBuffer {
+    pub(crate) fn new(buffer: Buffer) -> Self {
+        assert!(buffer.start.addr().get().is_multiple_of(CACHE_LINE), "tables start on a cache line");
+        Self(buffer)
+    }
+
+    /// The table's words, each holding its bytes in memory order.
+    #[inline(always)]
+    pub(crate) fn words(&self) -> &[core::sync::atomic::AtomicU64] {
+        // SAFETY: `new` checked the alignment, the bytes are initialised and writable, and this
+        // type makes no other reference to them while it is shared.
+        unsafe { slice::from_raw_parts(self.0.start.as_ptr().cast(), self.0.len / 8) }
+    }
+
+    /// Copies the table, word by word.
+    pub(crate) fn snapshot(&self) -> Result<Buffer> {
+        let mut copy = Buffer::zeroed(self.0.len as u64)?;
+        for (bytes, word) in copy.as_chunks_mut().0.iter_mut().zip(self.words()) {
+            *bytes = word.load(core::sync::atomic::Ordering::Relaxed).to_ne_bytes();
+        }
+        Ok(copy)
+    }
+
+    pub(crate) fn into_inner(self) -> Buffer {
+        self.0
+    }
+}
