@@ -65,6 +65,9 @@ pub enum Error {
     },
     /// This kind of filter cannot do that.
     Unsupported(&'static str),
+    /// A Parquet file has no such column, or none that can be asked, or several to choose from.
+    #[cfg(feature = "foreign")]
+    Column(alloc::string::String),
     /// The bytes are not an intact filter.
     Format(FormatError),
     /// Reading or writing failed.
@@ -158,6 +161,8 @@ impl fmt::Display for Error {
                  so removing one could lose another",
             ),
             Self::Absent { index } => write!(f, "the key at index {index} is certainly not in the filter"),
+            #[cfg(feature = "foreign")]
+            Self::Column(cause) => f.write_str(cause),
             Self::Format(cause) => cause.fmt(f),
             #[cfg(feature = "std")]
             Self::Io(cause) => cause.fmt(f),

@@ -48,11 +48,12 @@
 //! | `mmap` | zero-copy loading |
 //! | `rayon` | parallel batch calls |
 //! | `serde` | `Serialize` and `Deserialize`, as the bytes of the file |
+//! | `foreign` | the Bloom filters of Parquet, Guava, Spark and DCSO: see [`ForeignFilter`] |
 //! | `loose` | [`Loose`] keys, with the Unicode tables that they need |
 #![no_std]
 // Without an allocator, the code that changes a cuckoo table has no caller.
 #![cfg_attr(not(feature = "alloc"), allow(dead_code))]
-#![cfg_attr(not(all(feature = "std", feature = "loose")), allow(rustdoc::broken_intra_doc_links))]
+#![cfg_attr(not(all(feature = "foreign", feature = "loose")), allow(rustdoc::broken_intra_doc_links))]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
@@ -65,6 +66,8 @@ mod batch;
 mod error;
 mod file;
 mod filter;
+#[cfg(feature = "foreign")]
+mod foreign;
 mod key;
 mod kinds;
 mod plan;
@@ -76,6 +79,8 @@ pub use any::{AnyFilter, AnyKey, KeyBatch, Untyped};
 pub use error::{BatchError, Error, FormatError, Result, Setting};
 pub use file::Load;
 pub use filter::*;
+#[cfg(feature = "foreign")]
+pub use foreign::{ForeignFilter, parquet::Column as ParquetColumn};
 #[cfg(feature = "alloc")]
 pub use key::Hex;
 #[cfg(feature = "loose")]

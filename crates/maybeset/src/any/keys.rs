@@ -3,9 +3,11 @@
 use alloc::vec::Vec;
 
 use crate::batch::{Hashes, Keyed};
+#[cfg(feature = "foreign")]
+use crate::foreign::hash::ForeignHasher;
 use crate::key::text::{lower_hex, parse_integer};
 use crate::storage::reserve;
-use crate::{Encoding, Error, Key, KeyHasher, Result};
+use crate::{Encoding, Error, Key, KeyHasher, Kind, Result};
 
 /// A key for an [`AnyFilter`](crate::AnyFilter).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +24,11 @@ impl AnyKey<'_> {
     /// The encoding that a filter takes on if this is its first key.
     pub fn natural_encoding(self) -> Encoding {
         if let Self::Integer(_) = self { Encoding::Integer } else { Encoding::Bytes }
+    }
+
+    /// The error for giving this key to a filter of another encoding.
+    pub(crate) fn mismatch(self, expected: Encoding) -> Error {
+        Error::Mismatch { what: "key encoding", expected: expected.into(), found: self.natural_encoding().into() }
     }
 }
 
@@ -57,23 +64,31 @@ impl AnyHasher {
                 self.encoding = key.natural_encoding();
                 return self.hash(key, scratch);
             }
-            (expected, _) => {
-                return Err(Error::Mismatch {
-                    what: "key encoding",
-                    expected: expected.into(),
-                    found: key.natural_encoding().into(),
-                });
-            }
+            (expected, _) => return Err(key.mismatch(expected)),
         }
         Ok(self.hasher.bytes(scratch))
     }
 }
 
+/// Fails if a kind or an encoding belongs to the foreign formats.
+pub(super) fn check_native(kind: Kind, encoding: Encoding) -> Result<()> {
+    match encoding {
+        _ if kind.is_foreign() => Err(Error::Unsupported("this kind needs the `foreign` feature")),
+        Encoding::Int32 | Encoding::HexUpper => {
+            Err(Error::InvalidArgument("int32 and hex-upper keys are for foreign formats: use int or hex"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Keys that have been hashed for one filter, or for any with its seed and encoding. It holds
-/// eight bytes for each, and never the keys.
+/// eight bytes for each (sixteen for Guava and Spark), and never the keys.
 #[derive(Clone, Debug)]
 pub struct KeyBatch {
     pub(super) hasher: AnyHasher,
+    /// Takes the place of `hasher`, all but its encoding, in a batch for a foreign filter.
+    #[cfg(feature = "foreign")]
+    pub(super) foreign: Option<ForeignHasher>,
     hashes: Vec<u64>,
     scratch: Vec<u8>,
 }
@@ -85,8 +100,46 @@ impl KeyBatch {
         Self::with(AnyHasher { hasher: KeyHasher::new(seed), encoding })
     }
 
+    /// [`new`](Self::new) for a filter of any kind, the foreign ones included, which have hashes of their own.
+    pub fn for_kind(kind: Kind, encoding: Encoding, seed: u64) -> Result<Self> {
+        #[cfg(feature = "foreign")]
+        if kind.is_foreign() {
+            return ForeignHasher::new(kind, seed)?.with_keys(encoding).map(Self::for_foreign);
+        }
+        check_native(kind, encoding).map(|()| Self::new(encoding, seed))
+    }
+
     pub(super) fn with(hasher: AnyHasher) -> Self {
-        Self { hasher, hashes: Vec::new(), scratch: Vec::new() }
+        Self {
+            hasher,
+            #[cfg(feature = "foreign")]
+            foreign: None,
+            hashes: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    #[cfg(feature = "foreign")]
+    pub(super) fn for_foreign(hasher: ForeignHasher) -> Self {
+        Self { foreign: Some(hasher), ..Self::new(hasher.encoding(), 0) }
+    }
+
+    /// The words that each key has in [`hashes`](Self::hashes): two for Guava and Spark, and otherwise one.
+    pub fn words_per_key(&self) -> usize {
+        #[cfg(feature = "foreign")]
+        if let Some(foreign) = self.foreign {
+            return foreign.words();
+        }
+        1
+    }
+
+    #[cfg(feature = "foreign")]
+    #[inline]
+    fn push_foreign(&mut self, hasher: ForeignHasher, key: AnyKey<'_>) -> Result<()> {
+        reserve(&mut self.hashes, 2)?;
+        self.hashes.extend_from_slice(&hasher.hash(key, &mut self.scratch)?);
+        self.hashes.truncate(self.hashes.len() + hasher.words() - 2);
+        Ok(())
     }
 
     /// The encoding of its keys.
@@ -97,6 +150,10 @@ impl KeyBatch {
     /// Adds a key. A key of the wrong type is an [`Error::Mismatch`], and a malformed one an [`Error::InvalidKey`].
     #[inline(always)]
     pub fn push(&mut self, key: AnyKey<'_>) -> Result<()> {
+        #[cfg(feature = "foreign")]
+        if let Some(hasher) = self.foreign {
+            return self.push_foreign(hasher, key);
+        }
         if self.hashes.len() == self.hashes.capacity() {
             reserve(&mut self.hashes, 1)?;
         }
@@ -107,6 +164,13 @@ impl KeyBatch {
 
     /// Adds typed keys of the batch's encoding, with vector instructions where they are integers.
     pub fn extend<K: Key>(&mut self, keys: &[K]) -> Result<()> {
+        #[cfg(feature = "foreign")]
+        if let Some(hasher) = self.foreign {
+            let start = self.hashes.len();
+            let plain = || Error::InvalidKey("a foreign filter takes only strings and integers");
+            let outcome = keys.iter().try_for_each(|key| self.push_foreign(hasher, key.as_any().ok_or_else(plain)?));
+            return outcome.inspect_err(|_| self.hashes.truncate(start));
+        }
         let (encoding, start) = (self.hasher.encoding.joined(K::ENCODING)?, self.hashes.len());
         reserve(&mut self.hashes, keys.len())?;
         self.hasher.encoding = encoding;
@@ -122,6 +186,9 @@ impl KeyBatch {
 
     /// Adds what [`hashes`](Self::hashes) gave for a like batch.
     pub fn extend_from_hashes(&mut self, hashes: &[u64]) -> Result<()> {
+        if !hashes.len().is_multiple_of(self.words_per_key()) {
+            return Err(Error::InvalidArgument("the hashes end in the middle of a key"));
+        }
         reserve(&mut self.hashes, hashes.len())?;
         self.hashes.extend_from_slice(hashes);
         Ok(())
@@ -129,7 +196,7 @@ impl KeyBatch {
 
     /// The number of keys.
     pub fn len(&self) -> usize {
-        self.hashes.len()
+        self.hashes.len() / self.words_per_key()
     }
 
     /// Whether it has no keys.

@@ -5,11 +5,13 @@ mod keys;
 
 use alloc::vec::Vec;
 
-use keys::AnyHasher;
+use keys::{AnyHasher, check_native};
 pub use keys::{AnyKey, KeyBatch};
 
 use crate::file::{Decode, Encode, Sink, Source, loading_methods, native, psc1, saving_methods};
 use crate::filter::check_answers;
+#[cfg(feature = "foreign")]
+use crate::foreign::{self, ForeignFilter};
 use crate::kinds::rollback::layered::MAX_BUCKETS;
 use crate::kinds::{Lookup, Multiset, Table};
 use crate::{
@@ -23,7 +25,8 @@ pub enum Untyped {}
 /// A filter of any kind, with any key encoding.
 ///
 /// It never overfills silently: inserts and merges fail with [`Error::Full`] at a cuckoo filter's
-/// capacity, and where a Bloom filter would pass twice its promised rate.
+/// capacity, and where a Bloom filter would pass twice its promised rate. A Parquet filter's file
+/// records no promise, so one that was loaded has no such limit.
 ///
 /// ```
 /// use maybeset::{AnyFilter, AnyKey, Encoding, Kind};
@@ -51,6 +54,9 @@ pub enum AnyFilter {
     Growing(GrowingCuckooFilter<Untyped>),
     /// A PSC1 filter. Changing it takes receipts, so only its own methods can.
     Layered(LayeredCuckooFilter),
+    /// A Parquet, Guava, Spark or DCSO filter.
+    #[cfg(feature = "foreign")]
+    Foreign(ForeignFilter),
 }
 
 /// Evaluates `$body` with the filter inside, or the arms that follow for the kinds that have no plan.
@@ -67,10 +73,19 @@ macro_rules! planned {
     };
 }
 
-/// Evaluates `$body` with the filter inside, whatever its kind.
+/// Evaluates `$body` with the filter inside, whatever its kind, or `$foreign` if that is given and it is foreign.
 macro_rules! each {
     ($any:expr, $filter:ident => $body:expr) => {
-        planned!($any, $filter => $body, AnyFilter::Layered($filter) => $body)
+        each!($any, $filter => $body, $filter => $body)
+    };
+    ($any:expr, $filter:ident => $body:expr, $other:pat => $foreign:expr) => {
+        planned!(
+            $any,
+            $filter => $body,
+            AnyFilter::Layered($filter) => $body,
+            #[cfg(feature = "foreign")]
+            AnyFilter::Foreign($other) => $foreign,
+        )
     };
 }
 
@@ -96,7 +111,7 @@ macro_rules! of_kind {
             Kind::Counting => $make.map(AnyFilter::Counting),
             Kind::Cuckoo => $make.map(AnyFilter::Cuckoo),
             Kind::Growing => $make.map(AnyFilter::Growing),
-            Kind::Layered => Err(READ_ONLY),
+            _ => Err(READ_ONLY),
         }
     };
 }
@@ -107,12 +122,18 @@ const READ_ONLY: Error =
 impl Builder<AnyFilter> {
     /// Allocates a filter of the builder's kind.
     pub fn build(self) -> Result<AnyFilter> {
+        #[cfg(feature = "foreign")]
+        if self.settings.kind.is_foreign() {
+            return ForeignFilter::build(&self.settings).map(AnyFilter::Foreign);
+        }
+        check_native(self.settings.kind, self.settings.encoding)?;
         of_kind!(self.settings.kind, Filter::allocate(self))
     }
 }
 
 impl AnyFilter {
-    /// A builder. With [`Encoding::Undecided`], the first key decides the encoding.
+    /// A builder. With [`Encoding::Undecided`], the first key decides the encoding, except in a
+    /// foreign kind, which needs one from the start.
     pub fn builder(kind: Kind, encoding: Encoding) -> Builder<Self> {
         Builder::for_keys(kind, encoding)
     }
@@ -122,6 +143,10 @@ impl AnyFilter {
 
     /// The kind of filter.
     pub fn kind(&self) -> Kind {
+        #[cfg(feature = "foreign")]
+        if let Self::Foreign(filter) = self {
+            return filter.hasher.kind;
+        }
         self.plan().map_or(Kind::Layered, |plan| plan.kind())
     }
 
@@ -133,6 +158,26 @@ impl AnyFilter {
     /// The rule by which keys become hashes.
     pub fn encoding(&self) -> Encoding {
         self.hasher().encoding
+    }
+
+    /// Says what type the keys are, as `--keys` and `keys=` do. Call it after loading, unless no key will be used.
+    ///
+    /// A foreign filter does not record its key type, so for one that has none yet, `None` is an
+    /// error. Any other filter accepts `None` or the encoding that it has.
+    pub fn set_keys(&mut self, encoding: Option<Encoding>) -> Result<()> {
+        let encoding = encoding.unwrap_or(self.encoding());
+        #[cfg(feature = "foreign")]
+        if let Self::Foreign(filter) = self {
+            return filter.hasher.with_keys(encoding).map(|hasher| filter.hasher = hasher);
+        }
+        check_native(self.kind(), encoding)?;
+        self.encoding().joined(encoding).map(|encoding| self.decide(encoding))
+    }
+
+    /// The filter inside, if it is foreign.
+    #[cfg(feature = "foreign")]
+    pub fn foreign(&self) -> Option<&ForeignFilter> {
+        if let Self::Foreign(filter) = self { Some(filter) } else { None }
     }
 
     /// The seed of the hash.
@@ -157,7 +202,13 @@ impl AnyFilter {
 
     /// The number of keys, as in [`Filter::estimated_keys`].
     pub fn estimated_keys(&self) -> f64 {
-        planned!(self, filter => filter.estimated_keys(), Self::Layered(filter) => filter.len() as f64)
+        planned!(
+            self,
+            filter => filter.estimated_keys(),
+            Self::Layered(filter) => filter.len() as f64,
+            #[cfg(feature = "foreign")]
+            Self::Foreign(filter) => filter.estimated_keys(),
+        )
     }
 
     /// The false-positive rate as things stand. This may read the whole table.
@@ -179,17 +230,23 @@ impl AnyFilter {
             Self::Cuckoo(filter) => Self::Cuckoo(filter.try_clone()?),
             Self::Growing(filter) => Self::Growing(filter.try_clone()?),
             Self::Layered(filter) => Self::Layered(filter.try_clone()?),
+            #[cfg(feature = "foreign")]
+            Self::Foreign(filter) => Self::Foreign(filter.try_clone()?),
         })
     }
 
     /// An empty batch of keys for this filter.
     pub fn batch(&self) -> KeyBatch {
-        KeyBatch::with(self.hasher())
+        each!(self, _native => KeyBatch::with(self.hasher()), filter => KeyBatch::for_foreign(filter.hasher))
     }
 
     #[inline]
     fn hasher(&self) -> AnyHasher {
-        each!(self, filter => AnyHasher { hasher: filter.hasher, encoding: filter.encoding })
+        each!(
+            self,
+            filter => AnyHasher { hasher: filter.hasher, encoding: filter.encoding },
+            filter => KeyBatch::for_foreign(filter.hasher).hasher
+        )
     }
 
     /// A key's hash, and the encoding that the filter has once it holds that key.
@@ -202,7 +259,11 @@ impl AnyFilter {
     /// Checks that a batch was hashed for this filter, and returns the encoding that they share.
     fn admit(&self, keys: &KeyBatch) -> Result<Encoding> {
         let ours = self.hasher();
-        if ours.hasher != keys.hasher.hasher || (keys.encoding() == Encoding::Undecided && !keys.is_empty()) {
+        let alike = ours.hasher == keys.hasher.hasher;
+        #[cfg(feature = "foreign")]
+        let alike =
+            alike && keys.foreign == self.foreign().map(|filter| filter.hasher.with_keys(ours.encoding)).transpose()?;
+        if !alike || (keys.encoding() == Encoding::Undecided && !keys.is_empty()) {
             return Err(Error::InvalidArgument("the keys were hashed for another filter"));
         }
         ours.encoding.joined(keys.encoding())
@@ -210,27 +271,31 @@ impl AnyFilter {
 
     #[inline]
     fn decide(&mut self, encoding: Encoding) {
-        each!(self, filter => filter.encoding = encoding);
+        each!(self, filter => filter.encoding = encoding, _ => ());
     }
 
     /// Whether the key may be present.
     #[inline]
     pub fn contains(&self, key: AnyKey<'_>) -> Result<bool> {
-        let (hash, _) = self.hash(key)?;
-        Ok(each!(self, filter => filter.table.contains(hash)))
+        each!(self, filter => Ok(filter.table.contains(self.hash(key)?.0)), filter => filter.contains(key))
     }
 
     /// Sets each answer to whether its key may be present.
     pub fn contains_many(&self, keys: &KeyBatch, answers: &mut [bool]) -> Result<()> {
         self.admit(keys)?;
         check_answers(keys.len(), answers)?;
-        each!(self, filter => filter.table.contains_many(&keys.hashes(), answers));
+        let hashes = keys.hashes();
+        each!(self, filter => filter.table.contains_many(&hashes, answers), filter => filter.contains_many(hashes, answers));
         Ok(())
     }
 
     /// Adds a key, or fails and changes nothing.
     #[inline]
     pub fn insert(&mut self, key: AnyKey<'_>) -> Result<()> {
+        #[cfg(feature = "foreign")]
+        if let Self::Foreign(filter) = self {
+            return filter.insert(key);
+        }
         let (hash, encoding) = self.hash(key)?;
         self.decide(encoding);
         planned!(self, filter => filter.table.try_insert(hash), _ => Err(READ_ONLY))
@@ -239,6 +304,10 @@ impl AnyFilter {
     /// Adds the keys in order. The error says how many went in.
     pub fn insert_many(&mut self, keys: &KeyBatch) -> Result<(), BatchError> {
         self.decide(self.admit(keys).map_err(|cause| cause.after(0))?);
+        #[cfg(feature = "foreign")]
+        if let Self::Foreign(filter) = self {
+            return filter.insert_many(keys.hashes(), &mut []);
+        }
         planned!(self, filter => filter.table.try_insert_many(&keys.hashes()), _ => Err(READ_ONLY.after(0)))
     }
 
@@ -246,6 +315,10 @@ impl AnyFilter {
     pub fn first_seen(&mut self, keys: &KeyBatch, answers: &mut [bool]) -> Result<(), BatchError> {
         check_answers(keys.len(), answers)?;
         self.decide(self.admit(keys).map_err(|cause| cause.after(0))?);
+        #[cfg(feature = "foreign")]
+        if let Self::Foreign(filter) = self {
+            return filter.insert_many(keys.hashes(), answers);
+        }
         planned!(self, filter => filter.table.first_seen(&keys.hashes(), answers), _ => Err(READ_ONLY.after(0)))
     }
 
@@ -269,6 +342,10 @@ impl AnyFilter {
 
     /// Removes every key, and keeps the size and the encoding.
     pub fn clear(&mut self) -> Result<()> {
+        #[cfg(feature = "foreign")]
+        if let Self::Foreign(filter) = self {
+            return filter.clear();
+        }
         planned!(self, filter => filter.clear(), _ => return Err(READ_ONLY));
         Ok(())
     }
@@ -282,6 +359,8 @@ impl AnyFilter {
             (Self::Counting(ours), Self::Counting(theirs)) => ours.try_union(theirs),
             (Self::Cuckoo(ours), Self::Cuckoo(theirs)) => ours.merge(theirs),
             (Self::Growing(ours), Self::Growing(theirs)) => ours.merge(theirs),
+            #[cfg(feature = "foreign")]
+            (Self::Foreign(ours), Self::Foreign(theirs)) => ours.merge(theirs),
             _ => Err(READ_ONLY),
         }
     }
@@ -309,6 +388,12 @@ impl Encode for AnyFilter {
 
 impl Decode for AnyFilter {
     fn decode(source: Source<'_>, load: Load) -> Result<Self> {
+        #[cfg(feature = "foreign")]
+        if foreign::parquet::recognises(&source) {
+            return Self::from_parquet(std::io::Cursor::new(&*source), load);
+        } else if foreign::file::recognises(&source) {
+            return ForeignFilter::decode(source, load).map(Self::Foreign);
+        }
         if psc1::recognises(&source) {
             // The caller may have meant its limit for bytes, and so have gone past what buckets allow.
             let load = load.limit(load.limit.unwrap_or(MAX_BUCKETS).min(MAX_BUCKETS));
@@ -316,5 +401,10 @@ impl Decode for AnyFilter {
         }
         let parsed = native::parse(&source, load)?;
         of_kind!(parsed.header.plan.kind(), Filter::from_parsed(parsed, source))
+    }
+
+    #[cfg(feature = "foreign")]
+    fn from_parquet(file: impl std::io::Read + std::io::Seek, load: Load) -> Result<Self> {
+        foreign::parquet::read(file, None, load).map(Self::Foreign)
     }
 }

@@ -70,6 +70,12 @@ pub trait Encode {
 pub trait Decode: Sized {
     /// Checks a whole file, and makes a filter of it.
     fn decode(source: Source<'_>, load: Load) -> Result<Self>;
+
+    /// Makes a filter of those inside a Parquet file, without reading the rest of it.
+    #[cfg(feature = "foreign")]
+    fn from_parquet(_: impl std::io::Read + std::io::Seek, _: Load) -> Result<Self> {
+        Err(crate::FormatError::NotAFilter.into())
+    }
 }
 
 impl Load {
@@ -82,7 +88,7 @@ impl Load {
 /// The public methods of a type that has [`Encode`].
 macro_rules! saving_methods {
     () => {
-        /// The length of the filter's file.
+        /// The length of the filter's file, before any gzip.
         pub fn file_bytes(&self) -> u64 {
             $crate::file::Encode::encoded_len(self)
         }

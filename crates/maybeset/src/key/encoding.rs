@@ -20,6 +20,10 @@ pub enum Encoding {
     Loose,
     /// Hex digests, trimmed and lower-cased first.
     Hex,
+    /// Foreign formats only: 32-bit integers, from -2^31 to 2^32 - 1 in two's complement.
+    Int32,
+    /// Foreign formats only: hex digests, trimmed and upper-cased first.
+    HexUpper,
     /// Hashes that the caller has made: [`Prehashed`](crate::Prehashed).
     Prehashed,
     /// A tuple or a struct, with an identifier of its type.
@@ -49,16 +53,20 @@ impl Encoding {
 
     /// The encoding that the command line's `--keys` and Python's `keys=` mean by `name`.
     pub fn from_name(name: &str) -> Option<Self> {
-        [Self::Bytes, Self::Integer, Self::Loose, Self::Hex].into_iter().find(|encoding| encoding.name() == name)
+        [Self::Bytes, Self::Integer, Self::Loose, Self::Hex, Self::Int32, Self::HexUpper]
+            .into_iter()
+            .find(|encoding| encoding.name() == name)
     }
 
-    /// `text`, `int`, `loose`, `hex`, `prehashed`, `custom`, `in-memory` or `undecided`.
+    /// `text`, `int`, `loose`, `hex`, `int32`, `hex-upper`, `prehashed`, `custom`, `in-memory` or `undecided`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Bytes => "text",
             Self::Integer => "int",
             Self::Loose => "loose",
             Self::Hex => "hex",
+            Self::Int32 => "int32",
+            Self::HexUpper => "hex-upper",
             Self::Prehashed => "prehashed",
             Self::Custom(_) => "custom",
             Self::InMemory => "in-memory",
@@ -84,7 +92,7 @@ impl Encoding {
             Self::Hex => (4, 0),
             Self::Prehashed => (5, 0),
             Self::Custom(id) => (6, id),
-            Self::InMemory => return None,
+            Self::InMemory | Self::Int32 | Self::HexUpper => return None,
         })
     }
 

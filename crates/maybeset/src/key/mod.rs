@@ -48,6 +48,13 @@ pub trait Key {
 
     /// The key's hash, which must come from one of `hasher`'s methods.
     fn hash_key(&self, hasher: KeyHasher) -> u64;
+
+    /// The key itself, if it is a string or an integer, for formats that have a hash of their own.
+    #[cfg(feature = "foreign")]
+    #[doc(hidden)]
+    fn as_any(&self) -> Option<crate::AnyKey<'_>> {
+        None
+    }
 }
 
 /// A value that stands for a key of type `K`: a `K`, a `&K`, or its owned or borrowed form.
@@ -85,6 +92,12 @@ impl<K: Key + ?Sized> Key for &K {
     fn hash_key(&self, hasher: KeyHasher) -> u64 {
         K::hash_key(self, hasher)
     }
+
+    #[cfg(feature = "foreign")]
+    #[inline(always)]
+    fn as_any(&self) -> Option<crate::AnyKey<'_>> {
+        K::as_any(self)
+    }
 }
 
 macro_rules! integer_keys {
@@ -96,6 +109,12 @@ macro_rules! integer_keys {
             fn hash_key(&self, hasher: KeyHasher) -> u64 {
                 // The cast extends the sign, so a value is one key at every width.
                 hasher.integer(*self as u64)
+            }
+
+            #[cfg(feature = "foreign")]
+            #[inline(always)]
+            fn as_any(&self) -> Option<crate::AnyKey<'_>> {
+                Some(crate::AnyKey::Integer(*self as u64))
             }
         }
     )*};
@@ -110,6 +129,12 @@ macro_rules! byte_keys {
             #[inline(always)]
             fn hash_key(&self, hasher: KeyHasher) -> u64 {
                 hasher.bytes(self.as_ref())
+            }
+
+            #[cfg(feature = "foreign")]
+            #[inline(always)]
+            fn as_any(&self) -> Option<crate::AnyKey<'_>> {
+                Some(crate::AnyKey::Bytes(self.as_ref()))
             }
         }
     )*};

@@ -189,6 +189,15 @@ impl Settings {
         mistakes.into_iter().find(|&(made, _)| made).map_or(Ok(()), |(_, cause)| Err(Error::InvalidArgument(cause)))
     }
 
+    /// All that a foreign format is sized by.
+    #[cfg(feature = "foreign")]
+    pub(crate) fn capacity_and_rate(&self) -> Result<(u64, f64)> {
+        self.check()?;
+        let capacity = self.capacity.filter(|_| self.memory.is_none());
+        let missing = Error::InvalidArgument("a foreign format needs a capacity, and takes no memory budget");
+        Ok((capacity.ok_or(missing)?, self.rate.unwrap_or(DEFAULT_RATE)))
+    }
+
     fn plan(&self) -> Result<Plan> {
         self.check()?;
         let fits = |capacity, rate, budget| self.sized(capacity, rate).is_ok_and(|plan| plan.bytes() <= budget);
@@ -259,6 +268,7 @@ impl Settings {
             Kind::Layered => {
                 Err(Error::Unsupported("the layered kind is sized in buckets, by LayeredCuckooFilter::new"))
             }
+            _ => Err(Error::Unsupported("a foreign format has no plan: it is sized by its own rules")),
         }
     }
 

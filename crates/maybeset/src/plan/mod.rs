@@ -7,6 +7,8 @@ use core::ops::RangeInclusive;
 
 pub use builder::Builder;
 pub(crate) use builder::MAX_EVICTION_LIMIT;
+#[cfg(feature = "foreign")]
+pub(crate) use builder::Settings;
 pub use kind::Kind;
 
 use crate::kinds::bloom::{Layout, blocked::Blocked, classic::Classic, counting::Counting};

@@ -1,0 +1,168 @@
+//! The filters inside a Parquet file: at most one for each column in each row group.
+
+mod footer;
+mod logical;
+mod thrift;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+use std::io::{Read, Seek, SeekFrom};
+
+use footer::{Leaf, required};
+pub(crate) use logical::Logical;
+use thrift::{Flaw, Value};
+
+use super::cells::BLOCK_BYTES;
+use super::hash::{ForeignHasher, Keys};
+use super::header::Header;
+use super::shape::Shape;
+use super::table::Table;
+use super::{Body, ForeignFilter};
+use crate::storage::Buffer;
+use crate::{Error, FormatError, Kind, Load, Result};
+
+const MAGIC: &[u8] = b"PAR1";
+const ENCRYPTED_MAGIC: &[u8] = b"PARE";
+/// Writers need 19 bytes at most. The rest is room for fields yet to be defined.
+const MAX_HEADER_BYTES: usize = 256;
+
+/// The column of a Parquet file whose filters a [`ForeignFilter`] asks.
+#[derive(Clone, PartialEq)]
+pub struct Column {
+    name: String,
+    pub(super) tables: Vec<Table>,
+    row_groups: usize,
+}
+
+impl Column {
+    /// Its path in the schema, joined by dots.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The row groups that have rows.
+    pub fn row_groups(&self) -> usize {
+        self.row_groups
+    }
+
+    /// How many of those have no filter. If any has none, every key may be present.
+    pub fn unfiltered_row_groups(&self) -> usize {
+        self.row_groups - self.tables.len()
+    }
+
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        let tables = self.tables.iter().map(Table::try_clone).collect::<Result<_>>()?;
+        Ok(Self { name: self.name.clone(), tables, row_groups: self.row_groups })
+    }
+}
+
+/// Whether these bytes start like a whole Parquet file.
+pub(crate) fn recognises(head: &[u8]) -> bool {
+    head.starts_with(MAGIC) || head.starts_with(ENCRYPTED_MAGIC)
+}
+
+/// Reads the `BloomFilterHeader` at the start of `head`, and gives its length.
+pub(super) fn decode_header(head: &[u8]) -> Result<(Shape, usize), FormatError> {
+    let read = || {
+        let header = Value::leading_struct(&head[..head.len().min(MAX_HEADER_BYTES)])?;
+        let [bytes, unions @ ..] = header.fields([1, 2, 3, 4])?;
+        let [algorithm, hash, compression] = unions.map(|union| Ok(required(union)?.member()?.0));
+        Ok((required(bytes)?.int()?, [algorithm?, hash?, compression?], header.bytes.len()))
+    };
+    let (bytes, members, len) = read().map_err(|flaw| match flaw {
+        Flaw::Short if head.len() < MAX_HEADER_BYTES => {
+            FormatError::Length { expected: (head.len() + BLOCK_BYTES) as u64, found: head.len() as u64 }
+        }
+        _ => FormatError::Invalid("Parquet filter header"),
+    })?;
+    let names = ["Parquet filter algorithm", "Parquet filter hash", "Parquet filter compression"];
+    if let Some((what, member)) = names.into_iter().zip(members).find(|&(_, member)| member != 1) {
+        return Err(FormatError::Unknown { what, value: member.unsigned_abs() });
+    }
+    if !(1..=i32::MAX.into()).contains(&bytes) || bytes % BLOCK_BYTES as i64 != 0 {
+        return Err(FormatError::Invalid("table size"));
+    }
+    Ok((Shape::split_block(bytes.cast_unsigned()), len))
+}
+
+pub(super) fn encode_header(shape: Shape) -> Vec<u8> {
+    let (mut header, mut zigzag) = (vec![0x15], shape.bytes() * 2);
+    while zigzag >= 0x80 {
+        header.push(zigzag as u8 | 0x80);
+        zigzag >>= 7;
+    }
+    header.push(zigzag as u8);
+    // Three unions, each set to its first member, which is an empty struct.
+    header.extend([[0x1C, 0x1C, 0, 0]; 3].as_flattened());
+    header.push(0);
+    header
+}
+
+/// Reads a file's footer and the filters of one column: the one named, or the only one that has any.
+pub(crate) fn read(mut file: impl Read + Seek, name: Option<&str>, load: Load) -> Result<ForeignFilter> {
+    let len = file.seek(SeekFrom::End(0))?;
+    let mut taken = 0;
+    let mut read_at = |offset: u64, bytes: u64, kept: bool| {
+        // Filters that shared their bytes could multiply a small file into any amount of memory.
+        taken += if kept { bytes } else { 0 };
+        if offset.saturating_add(bytes) > len || taken > len {
+            return Err(Error::from(FormatError::Invalid("offset or length in the Parquet footer")));
+        }
+        load.check_bytes(taken)?;
+        let mut buffer = Buffer::zeroed(bytes)?;
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(&mut buffer)?;
+        Ok(buffer)
+    };
+    let tail = read_at(len.saturating_sub(8), len.min(8), false)?;
+    let footer_len = match tail.split_first_chunk() {
+        Some((&footer_len, MAGIC)) => u64::from(u32::from_le_bytes(footer_len)),
+        Some((_, ENCRYPTED_MAGIC)) => return Err(Error::Unsupported("this Parquet file is encrypted")),
+        _ if recognises(&read_at(0, len.min(4), false)?) => {
+            return Err(FormatError::Invalid("end of the Parquet file, which may be truncated").into());
+        }
+        _ => return Err(Error::InvalidArgument("only a Parquet file has columns to choose from")),
+    };
+    let footer = read_at((len - 8).wrapping_sub(footer_len), footer_len, true)?;
+    let leaf = choose(footer::leaves(&footer).map_err(|_| FormatError::Invalid("Parquet footer"))?, name)?;
+    let keys = if leaf.encrypted { Err("encrypted values") } else { leaf.keys };
+    let keys =
+        keys.map_err(|held| Error::Column(format!("column {:?} holds {held}, which cannot be looked up", leaf.name)))?;
+    let hasher = ForeignHasher { kind: Kind::Parquet, seed: 0, keys };
+    let zeros = if let Keys::Logical(logical) = keys { logical.zeros() } else { None };
+
+    let mut tables = Vec::new();
+    for &offset in leaf.filters.iter().flatten() {
+        let head = read_at(offset, len.saturating_sub(offset).min(MAX_HEADER_BYTES as u64), false)?;
+        let (shape, header_len) = decode_header(&head)?;
+        let mut table = Table::new(Header::of(shape), read_at(offset + header_len as u64, shape.bytes(), true)?);
+        // Writers hash -0 as it is, and keys are looked up as 0.
+        if let Some([negative, positive]) = zeros
+            && table.contains(hasher.bytes(negative))
+        {
+            table.force(hasher.bytes(positive));
+        }
+        tables.push(table);
+    }
+    let column = Column { row_groups: leaf.filters.len(), name: leaf.name, tables };
+    Ok(ForeignFilter { hasher, body: Body::Column(column) })
+}
+
+fn choose(mut leaves: Vec<Leaf>, name: Option<&str>) -> Result<Leaf> {
+    let filtered = |leaf: &Leaf| leaf.filters.iter().any(Option::is_some);
+    let wanted = |leaf: &Leaf| name.map_or(leaves.len() == 1 || filtered(leaf), |name| leaf.name == name);
+    let matches: Vec<usize> = (0..leaves.len()).filter(|&index| wanted(&leaves[index])).collect();
+    if let [only] = matches[..] {
+        return Ok(leaves.swap_remove(only));
+    }
+    let choices: Vec<&str> = leaves.iter().filter(|leaf| filtered(leaf)).map(|leaf| &*leaf.name).collect();
+    Err(Error::Column(match name {
+        Some(name) if matches.is_empty() => {
+            format!("there is no column {name:?}; those with Bloom filters are {choices:?}")
+        }
+        Some(name) => format!("more than one column has the path {name:?}"),
+        None if matches.is_empty() => "no column of this Parquet file has Bloom filters".into(),
+        None => format!("several columns have Bloom filters, so one must be named: {choices:?}"),
+    }))
+}
