@@ -1,0 +1,114 @@
+//! `maybeset build`.
+
+mod hoard;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use maybeset::{AnyFilter, Builder, Kind};
+
+use super::change::insert_all;
+use crate::input::{Batch, Input, Stream};
+use crate::keys::Keys;
+use crate::numbers::{parse_count, parse_rate};
+use crate::store::Target;
+use hoard::Hoard;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  maybeset build blocklist.txt -o blocked.mbs
+  maybeset build users.csv --column email --keys loose --rate 0.1% -o users.mbs
+  maybeset build ids.txt.zst --keys int --kind cuckoo --capacity 10M -o ids.mbs";
+
+#[derive(clap::Args)]
+pub struct Build {
+    /// Where to save the filter, or - for standard output
+    #[arg(short, long, value_name = "FILTER")]
+    output: PathBuf,
+
+    /// The share of other keys that may be taken for members, such as 0.001 or 0.1%
+    #[arg(long, value_name = "P", default_value = "1%", value_parser = parse_rate, allow_negative_numbers = true)]
+    rate: f64,
+
+    /// The keys to make room for, such as 10M [default: as many as the input has]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    capacity: Option<u64>,
+
+    /// The kind of filter: `maybeset plan` compares them
+    #[arg(long, default_value = "bloom", value_parser = kinds())]
+    kind: Kind,
+
+    /// How a line becomes a key. The filter records it for every later command
+    #[arg(long, value_name = "TYPE", default_value = "text")]
+    keys: Keys,
+
+    /// The seed of the hash. Only filters with the same seed merge
+    #[arg(long, value_name = "N|random", default_value = "0", value_parser = parse_seed)]
+    seed: Seed,
+
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy)]
+enum Seed {
+    Given(u64),
+    Random,
+}
+
+fn parse_seed(text: &str) -> Result<Seed> {
+    if text == "random" { Ok(Seed::Random) } else { parse_count(text).map(Seed::Given) }
+}
+
+fn kinds() -> impl TypedValueParser<Value = Kind> {
+    let named = |name: String| Kind::PLANNED.into_iter().find(|kind| kind.name() == name).ok_or("no such kind");
+    PossibleValuesParser::new(Kind::PLANNED.map(Kind::name)).try_map(named)
+}
+
+impl Build {
+    pub fn run(self) -> Result<()> {
+        let builder = AnyFilter::builder(self.kind, self.keys.encoding()).rate(self.rate);
+        let builder = match self.seed {
+            Seed::Given(seed) => builder.seed(seed),
+            Seed::Random => builder.random_seed(),
+        };
+        // Even if it is only a stand-in, this finds a bad setting before any input is read.
+        let mut filter = builder.capacity(self.capacity.unwrap_or(1)).build()?;
+        self.input.check_apart_from(&self.output)?;
+        let target = Target::claim(&self.output)?;
+        let mut stream = Stream::start(self.input, Batch::new(filter.batch()), false)?;
+        if self.capacity.is_some() || self.kind.grows() {
+            insert_all(&mut filter, &mut stream)?;
+        } else {
+            let mut hoard = Hoard::new(filter.batch(), target.folder());
+            while let Some(batch) = stream.next()? {
+                hoard.extend(batch.keys())?;
+            }
+            filter = fitted(builder, &mut hoard)?;
+        }
+        target.save(&filter)
+    }
+}
+
+/// A filter of the hoard's keys, sized for them.
+fn fitted(builder: Builder<AnyFilter>, hoard: &mut Hoard) -> Result<AnyFilter> {
+    let lines = hoard.len();
+    let mut sized_for = |capacity| -> Result<AnyFilter> {
+        let mut filter = builder.capacity(capacity).build()?;
+        hoard.replay(|keys| Ok(filter.insert_many(keys)?))?;
+        Ok(filter)
+    };
+    let filter = sized_for(lines)?;
+    if filter.kind().removes() {
+        return Ok(filter);
+    }
+    // Repeats take no room in the other kinds. The margin is many times the error of the estimate.
+    let estimate = filter.estimated_keys();
+    let distinct = (estimate * 1.01 + 8.0 * estimate.sqrt() + 8.0) as u64;
+    if distinct > lines / 2 {
+        return Ok(filter);
+    }
+    drop(filter);
+    sized_for(distinct)
+}

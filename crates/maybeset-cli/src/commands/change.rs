@@ -1,0 +1,77 @@
+//! `maybeset add` and `maybeset remove`. Both change a copy in memory, and save it only if every key went through.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use maybeset::{AnyFilter, Error, KeyBatch};
+
+use crate::input::{Batch, Input, Stream};
+use crate::keys::{Keys, batch_for};
+use crate::store::Target;
+
+#[derive(clap::Args)]
+pub struct Change {
+    /// The filter to change
+    filter: PathBuf,
+
+    /// How a line becomes a key, for a filter that does not record it
+    #[arg(long, value_name = "TYPE")]
+    keys: Option<Keys>,
+
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Change {
+    pub fn add(self) -> Result<()> {
+        self.apply(|filter, keys| Ok(filter.insert_many(keys)?), insert_all)
+    }
+
+    pub fn remove(self) -> Result<()> {
+        self.apply(AnyFilter::remove_all, remove_all)
+    }
+
+    /// Runs `change`, once `attempt` has shown with no keys that this filter allows it.
+    fn apply(
+        self,
+        attempt: fn(&mut AnyFilter, &KeyBatch) -> maybeset::Result<()>,
+        change: fn(&mut AnyFilter, &mut Stream) -> Result<()>,
+    ) -> Result<()> {
+        let name = self.filter.display();
+        let (target, filter) = Target::update(&self.filter)?;
+        let mut filter = filter.with_context(|| format!("{name}: no such file: `maybeset build` makes a filter"))?;
+        let keys = batch_for(&filter, self.keys, &self.filter)?;
+        attempt(&mut filter, &keys).with_context(|| name.to_string())?;
+        let mut stream = Stream::start(self.input, Batch::new(keys), false)?;
+        change(&mut filter, &mut stream).with_context(|| format!("{name} is unchanged"))?;
+        target.save(&filter)
+    }
+}
+
+/// Inserts every key of the stream.
+pub fn insert_all(filter: &mut AnyFilter, stream: &mut Stream) -> Result<()> {
+    while let Some(batch) = stream.next()? {
+        filter.insert_many(batch.keys()).map_err(|stop| {
+            let advice = match stop.cause {
+                Error::Full { .. } => "; build it with a larger --capacity, or with --kind growing",
+                _ => "",
+            };
+            batch.error_at(stop.inserted, format_args!("{}{advice}", stop.cause))
+        })?;
+    }
+    Ok(())
+}
+
+fn remove_all(filter: &mut AnyFilter, stream: &mut Stream) -> Result<()> {
+    while let Some(batch) = stream.next()? {
+        filter.remove_all(batch.keys()).map_err(|error| match error {
+            Error::Absent { index } => batch.error_at(
+                index,
+                "this key is certainly not in the filter, so the list is wrong, \
+                 and removing the rest of it could lose other keys",
+            ),
+            other => other.into(),
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! `maybeset check`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::input::{Batch, Input, Stream};
+use crate::keys::{Keys, batch_for};
+use crate::output::{self, Printer};
+use crate::store;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  maybeset check blocked.mbs visits.txt
+  maybeset check -v users.mbs signups.csv --column email
+  echo example.com | maybeset check -q blocked.mbs && echo maybe";
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// The filter to ask
+    filter: PathBuf,
+
+    /// Select the lines that are certainly not in the filter
+    #[arg(short = 'v', long)]
+    invert: bool,
+
+    /// Print only the number of lines selected
+    #[arg(short, long)]
+    count: bool,
+
+    /// Print nothing, and stop at the first line selected
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// How a line becomes a key, for a filter that does not record it
+    #[arg(long, value_name = "TYPE")]
+    keys: Option<Keys>,
+
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Check {
+    /// Says whether any line was selected.
+    pub fn run(self) -> Result<bool> {
+        let filter = store::open(&self.filter)?;
+        let keys = batch_for(&filter, self.keys, &self.filter)?;
+        let (wanted, prints) = (!self.invert, !self.count && !self.quiet);
+        let mut stream = Stream::start(self.input, Batch::new(keys), prints)?;
+        let (mut printer, mut answers, mut selected) = (Printer::default(), Vec::new(), 0);
+        while let Some(batch) = stream.next()? {
+            answers.resize(batch.keys().len(), false);
+            filter.contains_many(batch.keys(), &mut answers)?;
+            selected += answers.iter().filter(|&&answer| answer == wanted).count() as u64;
+            if prints {
+                printer.print(batch, &answers, wanted)?;
+            } else if self.quiet && selected > 0 {
+                break;
+            }
+        }
+        if self.count && !self.quiet {
+            output::print(format!("{selected}\n"))?;
+        }
+        Ok(selected > 0)
+    }
+}

@@ -1,0 +1,143 @@
+//! Reading one input, a batch at a time.
+
+use std::io::{ErrorKind, Read};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::batch::{Batch, Fault};
+use super::lines::Lines;
+use super::table::{Column, Table};
+
+/// The most to read at once: small enough to stay in the cache until it is hashed.
+const BLOCK_BYTES: usize = 256 << 10;
+const MAX_RECORD_BYTES: usize = 256 << 20;
+
+/// Where the keys are in an input.
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct Layout {
+    /// Read CSV or TSV, and take keys from the column with this name, or this number from 1
+    #[arg(long, value_name = "NAME|NUMBER")]
+    pub column: Option<Column>,
+
+    /// The character between columns [default: whichever of comma, semicolon and tab the table uses]
+    #[arg(long, value_name = "CHAR", requires = "column", value_parser = parse_delimiter)]
+    pub delimiter: Option<u8>,
+
+    /// The table has a header row. A column's name implies this, and its number does not
+    #[arg(long, requires = "column")]
+    pub header: bool,
+
+    /// Keys end in NUL, not in a newline
+    #[arg(short = 'z', long, conflicts_with = "column")]
+    pub null: bool,
+}
+
+fn parse_delimiter(text: &str) -> Result<u8> {
+    match text.as_bytes() {
+        b"tab" | br"\t" => Ok(b'\t'),
+        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+        _ => bail!("expected `tab`, or one ASCII character other than a quote or a line end"),
+    }
+}
+
+enum Splitter {
+    Lines(Lines),
+    Table(Box<Table>),
+}
+
+/// Cuts decoded text into batches.
+pub struct Reader<R> {
+    text: R,
+    name: Arc<str>,
+    splitter: Splitter,
+    terminator: u8,
+    /// The start of a record that the last batch did not finish.
+    carried: Vec<u8>,
+    lines: u64,
+}
+
+impl<R: Read> Reader<R> {
+    /// A reader of `text`, which its errors call `name`.
+    pub fn new(text: R, name: &str, layout: &Layout) -> Self {
+        let terminator = if layout.null { 0 } else { b'\n' };
+        let splitter = match &layout.column {
+            Some(column) => Splitter::Table(Box::new(Table::new(column.clone(), layout.delimiter, layout.header))),
+            None => Splitter::Lines(Lines::new(terminator)),
+        };
+        Self { text, name: name.into(), splitter, terminator, carried: Vec::new(), lines: 0 }
+    }
+
+    /// Refills `batch`, and says whether more may follow. It returns as soon as a record is whole,
+    /// so a slow pipe is never held up. After an error, the batch has the records before the fault.
+    pub fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
+        batch.records.clear();
+        (batch.source, batch.lines_before, batch.terminator) = (self.name.clone(), self.lines, self.terminator);
+        let mut len = self.carried.len();
+        room(&mut batch.text, 0, len)?.copy_from_slice(&self.carried);
+        loop {
+            // Stopping at the limit makes it exact, however the input arrives.
+            let wanted = BLOCK_BYTES.min((MAX_RECORD_BYTES + 1).saturating_sub(len));
+            if wanted == 0 {
+                let cause = "this line or row is longer than the limit of 256 MiB".into();
+                return Err(batch.locate(Fault { offset: 0, cause }));
+            }
+            let read = match self.text.read(room(&mut batch.text, len, wanted)?) {
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
+                read => read.with_context(|| self.name.to_string())?,
+            };
+            self.check_is_text(&batch.text[len..len + read])?;
+            len += read;
+            let last = read == 0;
+            if last {
+                len = self.end_last_line(&mut batch.text, len);
+            }
+            let (text, records) = (&batch.text[..len], &mut batch.records);
+            let used = match &mut self.splitter {
+                Splitter::Lines(lines) => lines.split(text, records),
+                Splitter::Table(table) => table.split(text, last, records),
+            };
+            let used = used.map_err(|fault| batch.locate(fault))?;
+            if used > 0 || last {
+                self.lines = batch.lines_to(used);
+                self.carried.clear();
+                self.carried.extend_from_slice(&batch.text[used..len]);
+                return Ok(!last);
+            }
+        }
+    }
+
+    /// Refuses a NUL in the first line. Taking such a file for lines would give keys that nobody meant.
+    fn check_is_text(&self, fresh: &[u8]) -> Result<()> {
+        let in_first_line = self.lines == 0 && self.terminator != 0;
+        if in_first_line && memchr::memchr2(0, b'\n', fresh).is_some_and(|at| fresh[at] == 0) {
+            bail!(
+                "{}:1: this is not text, as it has NUL bytes: use -z for keys that end in NUL, \
+                 save UTF-16 with a byte-order mark, and save a spreadsheet as CSV",
+                self.name
+            );
+        }
+        Ok(())
+    }
+
+    /// Gives the text a final line end if it lacks one, and returns its new length.
+    fn end_last_line(&mut self, text: &mut [u8], len: usize) -> usize {
+        // An input without a single line feed has the line ends of the classic Mac, if it has any.
+        if let (Splitter::Lines(lines), 0, b'\n') = (&mut self.splitter, self.lines, self.terminator) {
+            text[..len].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            *lines = Lines::new(b'\n');
+        }
+        text[len] = self.terminator;
+        len + usize::from(text[..len].last().is_some_and(|&last| last != self.terminator))
+    }
+}
+
+/// `len` bytes of `buffer` from `start`, which it is lengthened to have.
+fn room(buffer: &mut Vec<u8>, start: usize, len: usize) -> Result<&mut [u8]> {
+    if let Some(missing) = (start + len).checked_sub(buffer.len()) {
+        buffer.try_reserve(missing).context("not enough memory for a line")?;
+        buffer.resize(start + len, 0);
+    }
+    Ok(&mut buffer[start..start + len])
+}

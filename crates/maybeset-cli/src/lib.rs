@@ -1,0 +1,32 @@
+//! The `maybeset` command line. `docs/cli.md` is its manual.
+//!
+//! One thread reads, splits and hashes the [`input`]; a command takes the batches, asks the filter
+//! and prints. The modules that parse what users give us are public so that they can be fuzzed, and
+//! are not a stable interface.
+
+mod commands;
+pub mod input;
+mod keys;
+pub mod numbers;
+mod output;
+mod store;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs the command in the process's arguments. The exit codes are those of grep.
+pub fn main() -> ExitCode {
+    // Left alone, this signal would kill us in mid-save. Caught, it becomes a write error.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
+
+    match commands::Command::parse().run() {
+        Ok(code) => code,
+        Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format_args!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}

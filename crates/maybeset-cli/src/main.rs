@@ -1,0 +1,5 @@
+//! The `maybeset` binary.
+
+fn main() -> std::process::ExitCode {
+    maybeset_cli::main()
+}

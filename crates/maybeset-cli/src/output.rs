@@ -1,0 +1,63 @@
+//! Standard output and standard error.
+
+use std::fmt::{self, Display};
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::{Error, Result};
+
+use crate::input::Batch;
+
+/// Whoever was reading our output has stopped, as `head` does. It ends the run without a message.
+#[derive(Debug)]
+pub struct Closed;
+
+impl Display for Closed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the output was closed")
+    }
+}
+
+impl std::error::Error for Closed {}
+
+/// The error for a failed write to standard output.
+pub fn failure(cause: io::Error) -> Error {
+    match cause.kind() {
+        ErrorKind::BrokenPipe => Closed.into(),
+        _ => Error::new(cause).context("cannot write to standard output"),
+    }
+}
+
+/// Writes to standard output, and holds nothing back.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).map_err(failure)
+}
+
+/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+pub fn note(message: impl Display) {
+    _ = writeln!(io::stderr(), "maybeset: {message}");
+}
+
+/// Prints chosen records as they were read.
+#[derive(Default)]
+pub struct Printer {
+    pending: Vec<u8>,
+    header: Vec<u8>,
+}
+
+impl Printer {
+    /// Prints the records whose answer is `wanted`, under their table's header unless that was the last one printed.
+    pub fn print(&mut self, batch: &Batch, answers: &[bool], wanted: bool) -> Result<()> {
+        self.pending.clear();
+        if let Some(header) = batch.header()
+            && header.trim_ascii_end() != self.header
+        {
+            self.header = header.trim_ascii_end().to_vec();
+            self.pending.extend_from_slice(header);
+        }
+        for (record, _) in batch.records().zip(answers).filter(|&(_, &answer)| answer == wanted) {
+            self.pending.extend_from_slice(record);
+        }
+        print(&self.pending)
+    }
+}
