@@ -44,6 +44,8 @@ impl ForeignHasher {
     pub(crate) fn with_keys(self, encoding: Encoding) -> Result<Self> {
         match encoding {
             Encoding::Undecided => Err(NO_KEY_TYPE),
+            // A Parquet schema may already have said how wide the integers are.
+            Encoding::Integer if self.encoding() == Encoding::Int32 => Ok(self),
             _ if self.encoding() != Encoding::Undecided => self.encoding().joined(encoding).map(|_| self),
             Encoding::Integer | Encoding::Int32 if self.kind == Kind::Dcso => Err(Error::InvalidArgument(
                 "DCSO filters hold text, numbers included: the key type is text or hex-upper",

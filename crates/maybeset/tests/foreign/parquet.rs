@@ -1,0 +1,120 @@
+//! The filters inside whole Parquet files. `vectors/parquet/make_types.py` has the values of the typed ones.
+
+use std::path::PathBuf;
+
+use maybeset::{AnyFilter, AnyKey, Encoding, Error, Kind, Load};
+
+use crate::{assert_error, empty, positives, typed, vector};
+
+fn column(file: &str, name: &str) -> Result<AnyFilter, Error> {
+    Load::new().open_column(vector(&format!("parquet/types-{file}.parquet")), name)
+}
+
+/// A column, the values that it holds, and one that it does not.
+const COLUMNS: [(&str, &str, &str); 17] = [
+    ("text", "a,é,,last", "b"),
+    ("i8", "-128,-1,0,127", "255"),
+    ("u8", "0,1,128,255", "-1"),
+    ("u16", "0,1,32768,65535", "2"),
+    ("i32", "-2147483648,-1,0,2147483647", "2"),
+    ("u32", "0,1,2147483648,4294967295", "2"),
+    ("i64", "-9223372036854775808,-1,0,9223372036854775807", "2"),
+    ("u64", "0,1,9223372036854775808,18446744073709551615", "2"),
+    ("f32", "0,-0.0,0.1,1e30,inf", "0.2"),
+    ("f64", "0,-0.0,0.1,1e300,-inf", "0.2"),
+    ("date", "0001-01-01,1969-12-31,2000-02-29,2100-03-01", "1970-01-01"),
+    ("dec4", "-99.99,-.01,1.5,1.500,12", "150"),
+    ("dec15", "-999999999999.999,0,-0,1.5,+12.", "1500"),
+    ("dec38", "-9999999999999999999999999999999999999.9,0,1.5,12", "15"),
+    (
+        "uuid",
+        "00112233-4455-6677-8899-aabbccddeef0,00112233445566778899AABBCCDDEEF3",
+        "00112233445566778899aabbccddeef4",
+    ),
+    ("fixed", "abc,def,ghi,jkl", "xyz"),
+    ("user.id", "10,11,12,13", "14"),
+];
+
+#[test]
+fn values_are_encoded_by_the_schema() {
+    for (file, row_groups) in [("pyarrow", 2), ("duckdb", 1)] {
+        for (name, values, stranger) in COLUMNS {
+            let (filter, values) = (column(file, name).unwrap(), values.split(',').collect::<Vec<_>>());
+            assert_eq!(positives(&filter, &values), values, "{file} {name}");
+            let column = filter.foreign().unwrap().column().unwrap();
+            assert_eq!((column.name(), column.row_groups()), (name, row_groups));
+            let excluded = !filter.contains(AnyKey::Typed(stranger.as_bytes())).unwrap();
+            assert_eq!(excluded, column.unfiltered_row_groups() == 0, "{file} {name}");
+            assert!(excluded || file == "duckdb");
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_encoded_is_an_error() {
+    assert_error(column("pyarrow", "stamp"), "timestamps");
+    assert_error(column("duckdb", "time"), "times");
+    let malformed = [
+        ("i32", "4294967296"),
+        ("f64", "NaN"),
+        ("date", "1900-02-29"),
+        ("date", "2024-00-10"),
+        ("date", "19000"),
+        ("dec4", "1.234"),
+        ("dec4", "1000"),
+        ("dec4", "-"),
+        ("dec38", "1e3"),
+        ("uuid", "0011"),
+        ("fixed", "abcd"),
+    ];
+    for (name, text) in malformed {
+        let outcome = column("pyarrow", name).unwrap().contains(AnyKey::Typed(text.as_bytes()));
+        assert!(matches!(outcome, Err(Error::InvalidKey(_))), "{text}");
+    }
+    assert_error(column("pyarrow", "date").unwrap().contains(AnyKey::Integer(0)), "key encoding");
+    assert_error(column("pyarrow", "i64").unwrap().set_keys(Some(Encoding::Bytes)), "key encoding");
+    column("pyarrow", "i32").unwrap().set_keys(Some(Encoding::Integer)).unwrap();
+}
+
+#[test]
+fn a_row_group_without_a_filter_excludes_nothing() {
+    let filter = column("unfiltered", "v").unwrap();
+    let column = filter.foreign().unwrap().column().unwrap();
+    assert_eq!((column.row_groups(), column.unfiltered_row_groups(), filter.current_rate()), (2, 1, 1.0));
+    assert_eq!(positives(&filter, &["1", "3000", "-5"]).len(), 3);
+}
+
+#[test]
+fn the_column_must_be_clear() {
+    assert_error(AnyFilter::load(vector("parquet/types-unfiltered.parquet")), r#"must be named: ["v", "w"]"#);
+    assert_error(column("unfiltered", "z"), r#"no column "z""#);
+    assert_error(Load::new().open_column(vector("spark/v1-longs.bin"), "v"), "only a Parquet file");
+}
+
+#[test]
+fn a_parquet_file_is_never_changed() {
+    let (mut filter, folder) = (column("pyarrow", "text").unwrap(), tempfile::tempdir().unwrap());
+    let target = folder.path().join("data.parquet");
+    std::fs::write(&target, "data").unwrap();
+    assert_error(filter.insert(AnyKey::Bytes(b"new")), "only be asked");
+    assert_error(filter.save(&target), "only be asked");
+    assert_error(empty(Kind::Parquet, 2, 0.01).merge(&filter), "only be asked");
+    assert_eq!(std::fs::read(&target).unwrap(), b"data");
+}
+
+#[test]
+fn files_of_apache_parquet_testing() {
+    let Some(folder) = std::env::var_os("PARQUET_TESTING_DIR").map(PathBuf::from) else {
+        return eprintln!("skipped: set PARQUET_TESTING_DIR to the data folder of apache/parquet-testing");
+    };
+    let values: Vec<_> = "Hello,This is,a,test,How,are you,doing ,today,the quick,brown fox,jumps,over,the lazy,dog"
+        .split(',')
+        .collect();
+    for name in ["data_index_bloom_encoding_stats.parquet", "data_index_bloom_encoding_with_length.parquet"] {
+        let filter = AnyFilter::load(folder.join(name)).unwrap();
+        assert_eq!(positives(&filter, &[&values[..], &["Hello_Not_Exists"]].concat()), values);
+    }
+    let mut rebuilt = empty(Kind::Parquet, 600, 0.01);
+    rebuilt.insert_many(&typed(&rebuilt, &["hello", "parquet", "bloom", "filter"])).unwrap();
+    assert_eq!(rebuilt.to_bytes().unwrap(), std::fs::read(folder.join("bloom_filter.xxhash.bin")).unwrap());
+}
