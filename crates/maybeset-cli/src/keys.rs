@@ -1,13 +1,13 @@
-//! The `--keys` option.
+//! Keys: the `--keys` option, and what their hash can tell apart.
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use maybeset::{AnyFilter, Encoding, KeyBatch};
+use maybeset::{AnyFilter, Encoding, KeyBatch, Kind};
 
 /// How a line becomes a key.
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 pub enum Keys {
     /// The exact bytes
     Text,
@@ -17,6 +17,10 @@ pub enum Keys {
     Hex,
     /// Decimal integers of up to 64 bits
     Int,
+    /// For foreign formats: decimal integers of up to 32 bits
+    Int32,
+    /// For foreign formats: hex digests, hashed as upper-case text
+    HexUpper,
 }
 
 impl Keys {
@@ -27,19 +31,38 @@ impl Keys {
             Self::Loose => Encoding::Loose,
             Self::Hex => Encoding::Hex,
             Self::Int => Encoding::Integer,
+            Self::Int32 => Encoding::Int32,
+            Self::HexUpper => Encoding::HexUpper,
         }
     }
 }
 
-/// An empty batch for the keys of a saved filter, which must be of the type `asked` for, if any.
-pub fn batch_for(filter: &AnyFilter, asked: Option<Keys>, path: &Path) -> Result<KeyBatch> {
-    let (path, asked) = (path.display(), asked.map(Keys::encoding));
-    match filter.encoding() {
-        Encoding::Undecided => Ok(KeyBatch::new(asked.unwrap_or(Encoding::Bytes), filter.seed())),
-        Encoding::Custom(_) => bail!("{path}: its keys are Rust tuples or structs, which cannot be written as lines"),
-        held => {
-            ensure!(asked.is_none_or(|asked| asked == held), "{path}: it holds {held} keys, so leave out --keys");
-            Ok(filter.batch())
+/// The encoding for a filter of `kind` that has none yet.
+pub fn choose(asked: Option<Keys>, kind: Kind) -> Result<Encoding> {
+    match asked {
+        // A wrong guess would answer "no" to every key.
+        None if kind.is_foreign() => {
+            bail!("a {kind} filter does not record its key type, so give it: --keys text, int, int32 or hex-upper")
         }
+        _ => Ok(asked.unwrap_or(Keys::Text).encoding()),
     }
+}
+
+/// An empty batch for the keys of a saved filter, which must be of the type `asked` for, if any.
+pub fn batch_for(filter: &mut AnyFilter, asked: Option<Keys>, path: &Path) -> Result<KeyBatch> {
+    let mut settle = || match filter.encoding() {
+        Encoding::Undecided => Ok(filter.set_keys(Some(choose(asked, filter.kind())?))?),
+        Encoding::Custom(_) => bail!("its keys are Rust tuples or structs, which cannot be written as lines"),
+        held if asked.is_some_and(|asked| asked.encoding() != held) => {
+            bail!("it holds {held} keys, so leave out --keys")
+        }
+        _ => Ok(()),
+    };
+    settle().with_context(|| path.display().to_string())?;
+    Ok(filter.batch())
+}
+
+/// The chance that a new key has the very hash of one of this many others.
+pub fn hash_floor(keys: u64) -> f64 {
+    keys as f64 / u64::MAX as f64
 }

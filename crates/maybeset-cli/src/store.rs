@@ -4,8 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use maybeset::{AnyFilter, Error};
+use anyhow::{Context, Result, anyhow, ensure};
+use maybeset::{AnyFilter, Error, Load};
 use same_file::Handle;
 
 use crate::output;
@@ -13,10 +13,37 @@ use crate::output;
 /// Larger filters are mapped. Smaller ones are read, since our own memory gets huge pages and is quicker to probe.
 const MAP_FROM_BYTES: u64 = 256 << 20;
 
+/// The arguments that name a filter to be asked.
+#[derive(clap::Args)]
+pub struct Source {
+    /// The filter, in maybeset's format or PSC1, Parquet, Guava, Spark or DCSO; or a Parquet file
+    pub filter: PathBuf,
+
+    /// The column of a Parquet file whose filters to use, where several have them
+    #[arg(long, value_name = "NAME")]
+    parquet_column: Option<String>,
+}
+
+impl Source {
+    pub fn open(&self) -> Result<AnyFilter> {
+        match &self.parquet_column {
+            Some(column) => Load::new().open_column(&self.filter, column).map_err(|cause| named(cause, &self.filter)),
+            None => open(&self.filter).map_err(|error| match error.downcast_ref() {
+                Some(Error::Column(_)) => anyhow!("{error:#}; --parquet-column chooses a column"),
+                _ => error,
+            }),
+        }
+    }
+}
+
 /// Opens a filter that is only to be read. Saves are renames, so this needs no lock.
 pub fn open(path: &Path) -> Result<AnyFilter> {
     let large = fs::metadata(path).is_ok_and(|file| file.len() > MAP_FROM_BYTES);
-    if large { AnyFilter::map(path) } else { AnyFilter::load(path) }.with_context(|| path.display().to_string())
+    if large { AnyFilter::map(path) } else { AnyFilter::load(path) }.map_err(|cause| named(cause, path))
+}
+
+fn named(cause: Error, path: &Path) -> anyhow::Error {
+    anyhow::Error::new(cause).context(path.display().to_string())
 }
 
 /// The place where a filter will be saved. While this lives, no other run can change the file.
@@ -42,7 +69,7 @@ impl Target {
         ensure!(target.lock.is_some(), "{}: only a regular file can be updated", path.display());
         match AnyFilter::load(path) {
             Err(Error::Io(cause)) if cause.kind() == ErrorKind::NotFound => Ok((target, None)),
-            loaded => Ok((target, Some(loaded.with_context(|| path.display().to_string())?))),
+            loaded => Ok((target, Some(loaded.map_err(|cause| named(cause, path))?))),
         }
     }
 

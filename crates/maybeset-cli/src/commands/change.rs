@@ -40,7 +40,7 @@ impl Change {
         let name = self.filter.display();
         let (target, filter) = Target::update(&self.filter)?;
         let mut filter = filter.with_context(|| format!("{name}: no such file: `maybeset build` makes a filter"))?;
-        let keys = batch_for(&filter, self.keys, &self.filter)?;
+        let keys = batch_for(&mut filter, self.keys, &self.filter)?;
         attempt(&mut filter, &keys).with_context(|| name.to_string())?;
         let mut stream = Stream::start(self.input, Batch::new(keys), false)?;
         change(&mut filter, &mut stream).with_context(|| format!("{name} is unchanged"))?;

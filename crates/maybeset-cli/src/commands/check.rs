@@ -1,24 +1,24 @@
 //! `maybeset check`.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
+use maybeset::ForeignFilter;
 
 use crate::input::{Batch, Input, Stream};
 use crate::keys::{Keys, batch_for};
 use crate::output::{self, Printer};
-use crate::store;
+use crate::store::Source;
 
 pub const EXAMPLES: &str = "\
 Examples:
   maybeset check blocked.mbs visits.txt
   maybeset check -v users.mbs signups.csv --column email
+  maybeset check events.parquet --parquet-column user_id ids.txt
   echo example.com | maybeset check -q blocked.mbs && echo maybe";
 
 #[derive(clap::Args)]
 pub struct Check {
-    /// The filter to ask
-    filter: PathBuf,
+    #[command(flatten)]
+    source: Source,
 
     /// Select the lines that are certainly not in the filter
     #[arg(short = 'v', long)]
@@ -43,8 +43,14 @@ pub struct Check {
 impl Check {
     /// Says whether any line was selected.
     pub fn run(self) -> Result<bool> {
-        let filter = store::open(&self.filter)?;
-        let keys = batch_for(&filter, self.keys, &self.filter)?;
+        let mut filter = self.source.open()?;
+        let keys = batch_for(&mut filter, self.keys, &self.source.filter)?;
+        if let Some(column) = filter.foreign().and_then(ForeignFilter::column)
+            && column.unfiltered_row_groups() > 0
+        {
+            let (file, name) = (self.source.filter.display(), column.name());
+            output::note(format_args!("{file}: a row group has no filter for {name:?}, so any key may be present"));
+        }
         let (wanted, prints) = (!self.invert, !self.count && !self.quiet);
         let mut stream = Stream::start(self.input, Batch::new(keys), prints)?;
         let (mut printer, mut answers, mut selected) = (Printer::default(), Vec::new(), 0);

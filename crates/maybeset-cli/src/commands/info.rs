@@ -1,19 +1,18 @@
 //! `maybeset info`.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use indicatif::{HumanBytes, HumanCount};
-use maybeset::AnyFilter;
+use maybeset::{AnyFilter, Encoding, ForeignFilter, Kind};
 use serde_json::{Map, Value};
 
 use crate::numbers::show_rate;
-use crate::{output, store};
+use crate::output;
+use crate::store::Source;
 
 #[derive(clap::Args)]
 pub struct Info {
-    /// The filter to describe
-    filter: PathBuf,
+    #[command(flatten)]
+    source: Source,
 
     /// Print one JSON object
     #[arg(long)]
@@ -32,6 +31,11 @@ impl Fact {
         Self(count.into(), HumanCount(count).to_string())
     }
 
+    fn size(bytes: u64) -> Self {
+        let short = if bytes < 1024 { String::new() } else { format!(" ({})", HumanBytes(bytes)) };
+        Self(bytes.into(), format!("{}{short}", HumanCount(bytes)))
+    }
+
     fn rate(rate: f64) -> Self {
         Self(rate.into(), show_rate(rate))
     }
@@ -43,12 +47,12 @@ impl Fact {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let facts = facts(&store::open(&self.filter)?).into_iter();
+        let facts = facts(&self.source.open()?).into_iter();
         output::print(if self.json {
             let fields = facts.map(|(name, fact)| (name.to_owned(), fact.map_or(Value::Null, |fact| fact.0)));
             format!("{:#}\n", Value::Object(Map::from_iter(fields)))
         } else {
-            facts.filter_map(|(name, fact)| Some(format!("{:<16}{}\n", name.replace('_', " "), fact?.1))).collect()
+            facts.filter_map(|(name, fact)| Some(format!("{:<15} {}\n", name.replace('_', " "), fact?.1))).collect()
         })
     }
 }
@@ -61,23 +65,35 @@ fn facts(filter: &AnyFilter) -> Vec<(&'static str, Option<Fact>)> {
         Some(keys) => Some(Fact::count(keys)),
         None => keys.is_finite().then(|| Fact::count(keys.round() as u64)),
     };
-    let bits_per_key = plan.map(|plan| plan.bits_per_key()).or((keys >= 1.0).then(|| bytes as f64 * 8.0 / keys));
+    let (kind, foreign) = (filter.kind(), filter.foreign());
+    let column = foreign.and_then(ForeignFilter::column);
     let layered = if let AnyFilter::Layered(layered) = filter { Some(layered) } else { None };
+    let capacity = plan.map(|plan| plan.capacity()).or_else(|| foreign?.capacity());
+    let bits_per_key = filter.memory_bytes() as f64 * 8.0 / capacity.map_or(keys, |keys| keys as f64);
+    let format = match kind {
+        Kind::Layered => "psc1",
+        _ if kind.is_foreign() => kind.name(),
+        _ => "maybeset",
+    };
+    let encoding = Some(filter.encoding()).filter(|&encoding| encoding != Encoding::Undecided);
     vec![
-        ("format", Some(Fact::text(if layered.is_some() { "psc1" } else { "maybeset" }))),
-        ("kind", Some(Fact::text(filter.kind()))),
-        ("key_encoding", Some(Fact::text(filter.encoding()))),
-        ("bytes", Some(Fact(bytes.into(), format!("{} ({})", HumanCount(bytes), HumanBytes(bytes))))),
-        ("capacity", plan.map(|plan| Fact::count(plan.capacity()))),
-        ("bits_per_key", bits_per_key.map(|bits| Fact(bits.into(), format!("{bits:.2}")))),
+        ("format", Some(Fact::text(format))),
+        ("kind", Some(Fact::text(kind))),
+        ("column", column.map(|column| Fact::text(column.name()))),
+        ("row_groups", column.map(|column| Fact::count(column.row_groups() as u64))),
+        ("unfiltered_row_groups", column.map(|column| Fact::count(column.unfiltered_row_groups() as u64))),
+        ("key_encoding", Some(encoding.map_or(Fact(Value::Null, "not recorded".into()), Fact::text))),
+        ("bytes", Some(Fact::size(bytes))),
+        ("capacity", capacity.map(Fact::count)),
+        ("bits_per_key", bits_per_key.is_normal().then(|| Fact(bits_per_key.into(), format!("{bits_per_key:.2}")))),
         ("estimated_keys", estimate),
         ("exact_count", Some(Fact::flag(exact.is_some()))),
-        ("promised_rate", plan.map(|plan| Fact::rate(plan.rate()))),
+        ("promised_rate", plan.map(|plan| plan.rate()).or_else(|| foreign?.rate()).map(Fact::rate)),
         ("current_rate", Some(Fact::rate(filter.current_rate()))),
         ("layers", layered.map(|layered| Fact::count(layered.layers() as u64))),
         // As text, since many JSON readers would round a 64-bit number.
         ("seed", Some(Fact::text(filter.seed()))),
-        ("removes", Some(Fact::flag(filter.kind().removes() && !filter.is_marked()))),
-        ("checksum", Some(Fact::flag(plan.is_some()))),
+        ("removes", Some(Fact::flag(kind.removes() && !filter.is_marked()))),
+        ("checksum", Some(Fact::flag(kind.has_checksum()))),
     ]
 }

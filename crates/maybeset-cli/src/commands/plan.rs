@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use indicatif::HumanBytes;
 use maybeset::{Kind, Plan};
 
+use crate::keys::hash_floor;
 use crate::numbers::{parse_count, parse_rate, parse_size, show_rate};
 use crate::output;
 
@@ -48,7 +49,7 @@ impl Compare {
             }
         }
         // For a rate the best is the smallest, and for a size it is the most accurate.
-        let cost = |plan: &Plan| if self.memory.is_some() { plan.rate() } else { plan.bytes() as f64 };
+        let cost = |plan: &Plan| if self.memory.is_some() { self.promise(plan) } else { plan.bytes() as f64 };
         let best = |able: fn(Kind) -> bool| {
             possible.iter().filter(|plan| able(plan.kind())).min_by(|a, b| cost(a).total_cmp(&cost(b)))
         };
@@ -66,11 +67,17 @@ impl Compare {
         output::print(page)
     }
 
+    /// A filter that grows cannot budget for the floor of the hash, as the others do.
+    fn promise(&self, plan: &Plan) -> f64 {
+        plan.rate() + if plan.kind().grows() { hash_floor(self.keys) } else { 0.0 }
+    }
+
     fn describe(&self, plan: &Plan) -> String {
         let (kind, yes_if) = (plan.kind(), |able| if able { "yes" } else { "no" });
         let size = HumanBytes(plan.bytes()).to_string();
         let bits = format!("{:.1}", plan.bytes() as f64 * 8.0 / self.keys.max(1) as f64);
-        row([kind.name(), &size, &bits, &show_rate(plan.rate()), yes_if(kind.removes()), yes_if(kind.grows())])
+        let rate = show_rate(self.promise(plan));
+        row([kind.name(), &size, &bits, &rate, yes_if(kind.removes()), yes_if(kind.grows())])
     }
 }
 

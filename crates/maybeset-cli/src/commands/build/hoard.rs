@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use maybeset::KeyBatch;
 
-/// The hashes kept in memory, which come to 32 MiB. The rest go to disk.
+/// The words kept in memory, which come to 32 MiB. The rest go to disk.
 const IN_MEMORY: usize = 4 << 20;
-/// The hashes read from disk at once.
+/// The words read from disk at once.
 const PIECE: usize = 32 << 10;
 
 /// Any number of hashes.
@@ -20,6 +20,7 @@ pub struct Hoard {
     folder: PathBuf,
     /// It has no name, so it vanishes however the run ends.
     file: Option<File>,
+    /// In words, of which some formats have two to a key.
     on_disk: u64,
 }
 
@@ -30,11 +31,11 @@ impl Hoard {
     }
 
     pub fn len(&self) -> u64 {
-        self.on_disk + self.held.len() as u64
+        self.on_disk / self.held.words_per_key() as u64 + self.held.len() as u64
     }
 
     pub fn extend(&mut self, keys: &KeyBatch) -> Result<()> {
-        if self.file.is_none() && self.held.len() + keys.len() <= IN_MEMORY {
+        if self.file.is_none() && self.held.hashes().len() + keys.hashes().len() <= IN_MEMORY {
             return Ok(self.held.extend_from_hashes(keys.hashes())?);
         }
         self.spill(keys.hashes()).with_context(|| format!("{}: cannot set hashes aside there", self.folder.display()))

@@ -10,7 +10,7 @@ use maybeset::{AnyFilter, Builder, Kind};
 
 use super::change::insert_all;
 use crate::input::{Batch, Input, Stream};
-use crate::keys::Keys;
+use crate::keys::{self, Keys};
 use crate::numbers::{parse_count, parse_rate};
 use crate::store::Target;
 use hoard::Hoard;
@@ -19,7 +19,8 @@ pub const EXAMPLES: &str = "\
 Examples:
   maybeset build blocklist.txt -o blocked.mbs
   maybeset build users.csv --column email --keys loose --rate 0.1% -o users.mbs
-  maybeset build ids.txt.zst --keys int --kind cuckoo --capacity 10M -o ids.mbs";
+  maybeset build ids.txt.zst --keys int --kind cuckoo --capacity 10M -o ids.mbs
+  maybeset build ids.txt --keys int --format guava -o ids.bin";
 
 #[derive(clap::Args)]
 pub struct Build {
@@ -36,12 +37,16 @@ pub struct Build {
     capacity: Option<u64>,
 
     /// The kind of filter: `maybeset plan` compares them
-    #[arg(long, default_value = "bloom", value_parser = kinds())]
+    #[arg(long, default_value = "bloom", value_parser = one_of(&Kind::PLANNED))]
     kind: Kind,
 
-    /// How a line becomes a key. The filter records it for every later command
-    #[arg(long, value_name = "TYPE", default_value = "text")]
-    keys: Keys,
+    /// Write another program's Bloom filter. This needs --keys
+    #[arg(long, conflicts_with = "kind", value_parser = one_of(&Kind::FOREIGN))]
+    format: Option<Kind>,
+
+    /// How a line becomes a key. The filter records it for every later command [default: text]
+    #[arg(long, value_name = "TYPE")]
+    keys: Option<Keys>,
 
     /// The seed of the hash. Only filters with the same seed merge
     #[arg(long, value_name = "N|random", default_value = "0", value_parser = parse_seed)]
@@ -61,14 +66,15 @@ fn parse_seed(text: &str) -> Result<Seed> {
     if text == "random" { Ok(Seed::Random) } else { parse_count(text).map(Seed::Given) }
 }
 
-fn kinds() -> impl TypedValueParser<Value = Kind> {
-    let named = |name: String| Kind::PLANNED.into_iter().find(|kind| kind.name() == name).ok_or("no such kind");
-    PossibleValuesParser::new(Kind::PLANNED.map(Kind::name)).try_map(named)
+fn one_of(kinds: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
+    let named = |name: String| kinds.iter().copied().find(|kind| kind.name() == name).ok_or("no such kind");
+    PossibleValuesParser::new(kinds.iter().map(|kind| kind.name())).try_map(named)
 }
 
 impl Build {
     pub fn run(self) -> Result<()> {
-        let builder = AnyFilter::builder(self.kind, self.keys.encoding()).rate(self.rate);
+        let kind = self.format.unwrap_or(self.kind);
+        let builder = AnyFilter::builder(kind, keys::choose(self.keys, kind)?).rate(self.rate);
         let builder = match self.seed {
             Seed::Given(seed) => builder.seed(seed),
             Seed::Random => builder.random_seed(),
@@ -78,7 +84,7 @@ impl Build {
         self.input.check_apart_from(&self.output)?;
         let target = Target::claim(&self.output)?;
         let mut stream = Stream::start(self.input, Batch::new(filter.batch()), false)?;
-        if self.capacity.is_some() || self.kind.grows() {
+        if self.capacity.is_some() || kind.grows() {
             insert_all(&mut filter, &mut stream)?;
         } else {
             let mut hoard = Hoard::new(filter.batch(), target.folder());

@@ -5,6 +5,8 @@
 
 use maybeset::AnyFilter;
 
+use crate::keys::hash_floor;
+
 /// A larger expected loss is reported.
 pub const NOTABLE: f64 = 0.001;
 /// Measurements for each filling of the table.
@@ -38,7 +40,7 @@ impl Losses {
 
     fn settle(&mut self, filter: &AnyFilter) {
         // A filter refuses keys before it passes twice its promise.
-        let bound = filter.plan().map_or(1.0, |plan| 2.0 * plan.rate()) + hash_floor(filter);
+        let bound = filter.plan().map_or(1.0, |plan| 2.0 * plan.rate()) + hash_floor(filter.exact_len().unwrap_or(0));
         if self.lines as f64 * bound < NOTABLE / 10.0 {
             return;
         }
@@ -52,10 +54,5 @@ impl Losses {
 }
 
 fn measure(filter: &AnyFilter) -> f64 {
-    filter.current_rate() + hash_floor(filter)
-}
-
-/// The chance that a new line has the very hash of an old one, for the kinds whose rate can be low enough to notice.
-fn hash_floor(filter: &AnyFilter) -> f64 {
-    filter.exact_len().unwrap_or(0) as f64 / u64::MAX as f64
+    filter.current_rate() + hash_floor(filter.exact_len().unwrap_or(0))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use maybeset::{AnyFilter, Error, Kind};
+use maybeset::{AnyFilter, Encoding, Error, Kind};
 
 use crate::input::{Batch, Input, Stream};
 use crate::keys::{Keys, batch_for};
@@ -54,12 +54,12 @@ pub struct Dedup {
 impl Dedup {
     pub fn run(self) -> Result<()> {
         let (target, saved) = self.state.as_deref().map(Target::update).transpose()?.unzip();
-        let path = self.state.clone().unwrap_or_default();
+        let path = self.state.clone().unwrap_or_else(|| "dedup".into());
         let mut filter = match saved.flatten() {
             Some(filter) => self.check_state(&filter, &path).map(|()| filter)?,
             None => self.new_filter()?,
         };
-        let empty = Batch::new(batch_for(&filter, self.keys, &path)?).with_empty_key(filter.seed())?;
+        let empty = Batch::new(batch_for(&mut filter, self.keys, &path)?).with_empty_key(filter.seed())?;
         let mut stream = Stream::start(self.input, empty, true)?;
         let mut losses = Losses::new(&filter);
         let checkpoints = target.as_ref().zip(self.save_every.map(Duration::from_secs));
@@ -78,7 +78,7 @@ impl Dedup {
     }
 
     fn new_filter(&self) -> Result<AnyFilter> {
-        let builder = |kind| AnyFilter::builder(kind, self.keys.unwrap_or(Keys::Text).encoding());
+        let builder = |kind| AnyFilter::builder(kind, Encoding::Undecided);
         match self.memory {
             Some(bytes) => builder(Kind::Bloom).memory(bytes).rate(self.rate.unwrap_or(RATE_IN_FIXED_MEMORY)).build(),
             None => builder(Kind::Growing).rate(self.rate.unwrap_or(DEFAULT_RATE)).build(),
