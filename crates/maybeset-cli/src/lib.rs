@@ -1,6 +1,6 @@
 //! The `maybeset` command line. `docs/cli.md` is its manual.
 //!
-//! One thread reads, splits and hashes the [`input`]; a command takes the batches, asks the filter
+//! The [`input`] arrives as batches of hashed keys; a command takes each, asks the filter
 //! and prints. The modules that parse what users give us are public so that they can be fuzzed, and
 //! are not a stable interface.
 

@@ -33,6 +33,12 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).map_err(failure)
 }
 
+/// Enlarges the pipe that we write to, if it is one. With less room than a batch, we and the reader take turns to wait.
+pub fn widen_pipe() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
+}
+
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "maybeset: {message}");

@@ -52,6 +52,9 @@ impl Check {
             output::note(format_args!("{file}: a row group has no filter for {name:?}, so any key may be present"));
         }
         let (wanted, prints) = (!self.invert, !self.count && !self.quiet);
+        if prints {
+            output::widen_pipe();
+        }
         let mut stream = Stream::start(self.input, Batch::new(keys), prints)?;
         let (mut printer, mut answers, mut selected) = (Printer::default(), Vec::new(), 0);
         while let Some(batch) = stream.next()? {

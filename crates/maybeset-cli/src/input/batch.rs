@@ -7,11 +7,15 @@ use std::sync::Arc;
 use anyhow::{Error, Result, anyhow};
 use maybeset::{AnyKey, Encoding, KeyBatch};
 
+use super::lines;
+
 /// Consecutive records of one input. A record is a line, or a row of a table.
 #[derive(Clone)]
 pub struct Batch {
     /// The text, followed by spare room.
     pub(super) text: Vec<u8>,
+    /// The length of the whole lines in the text, until they have been split and hashed.
+    pub(super) unsplit: usize,
     pub(super) records: Records,
     pub(super) source: Arc<str>,
     /// The lines of the input that came before this text.
@@ -42,7 +46,7 @@ impl Batch {
     pub fn new(keys: KeyBatch) -> Self {
         let trims = keys.encoding() != Encoding::Bytes;
         let records = Records { header: None, spans: Vec::new(), keys, trims, empty: None };
-        Self { text: Vec::new(), records, source: "".into(), lines_before: 0, terminator: b'\n' }
+        Self { text: Vec::new(), unsplit: 0, records, source: "".into(), lines_before: 0, terminator: b'\n' }
     }
 
     /// Makes the empty key an ordinary one, even among integers and digests.
@@ -72,6 +76,12 @@ impl Batch {
     pub fn error_at(&self, record: usize, cause: impl Display) -> Error {
         let offset = self.records.spans.get(record).map_or(0, |span| span.start as usize);
         self.locate(Fault { offset, cause: cause.to_string() })
+    }
+
+    /// Splits and hashes the lines, unless that is done. After an error, it has the records before the fault.
+    pub(super) fn split_lines(&mut self) -> Result<()> {
+        let text = &self.text[..std::mem::take(&mut self.unsplit)];
+        lines::split(text, self.terminator, &mut self.records).map_err(|fault| self.locate(fault))
     }
 
     pub(super) fn locate(&self, fault: Fault) -> Error {

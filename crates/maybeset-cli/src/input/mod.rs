@@ -1,7 +1,7 @@
 //! From files to batches of hashed keys.
 //!
 //! `source` opens a file as text, `reader` takes it a block at a time, `lines` or `table` finds the
-//! records in a block, and `stream` runs all that on a thread of its own.
+//! records in a block, and `stream` runs all that beside the command.
 
 mod batch;
 mod lines;

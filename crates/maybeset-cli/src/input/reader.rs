@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::batch::{Batch, Fault};
-use super::lines::Lines;
 use super::table::{Column, Table};
 
 /// The most to read at once: small enough to stay in the cache until it is hashed.
@@ -42,16 +41,12 @@ fn parse_delimiter(text: &str) -> Result<u8> {
     }
 }
 
-enum Splitter {
-    Lines(Lines),
-    Table(Box<Table>),
-}
-
 /// Cuts decoded text into batches.
 pub struct Reader<R> {
     text: R,
     name: Arc<str>,
-    splitter: Splitter,
+    /// None where the records are lines.
+    table: Option<Table>,
     terminator: u8,
     /// The start of a record that the last batch did not finish.
     carried: Vec<u8>,
@@ -62,16 +57,19 @@ impl<R: Read> Reader<R> {
     /// A reader of `text`, which its errors call `name`.
     pub fn new(text: R, name: &str, layout: &Layout) -> Self {
         let terminator = if layout.null { 0 } else { b'\n' };
-        let splitter = match &layout.column {
-            Some(column) => Splitter::Table(Box::new(Table::new(column.clone(), layout.delimiter, layout.header))),
-            None => Splitter::Lines(Lines::new(terminator)),
-        };
-        Self { text, name: name.into(), splitter, terminator, carried: Vec::new(), lines: 0 }
+        let table = layout.column.clone().map(|column| Table::new(column, layout.delimiter, layout.header));
+        Self { text, name: name.into(), table, terminator, carried: Vec::new(), lines: 0 }
     }
 
     /// Refills `batch`, and says whether more may follow. It returns as soon as a record is whole,
     /// so a slow pipe is never held up. After an error, the batch has the records before the fault.
     pub fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
+        let more = self.read(batch)?;
+        batch.split_lines().map(|()| more)
+    }
+
+    /// [`fill`](Self::fill), less the splitting of lines, which any thread can do.
+    pub(super) fn read(&mut self, batch: &mut Batch) -> Result<bool> {
         batch.records.clear();
         (batch.source, batch.lines_before, batch.terminator) = (self.name.clone(), self.lines, self.terminator);
         let mut len = self.carried.len();
@@ -88,17 +86,16 @@ impl<R: Read> Reader<R> {
                 read => read.with_context(|| self.name.to_string())?,
             };
             self.check_is_text(&batch.text[len..len + read])?;
-            len += read;
-            let last = read == 0;
-            if last {
-                len = self.end_last_line(&mut batch.text, len);
-            }
-            let (text, records) = (&batch.text[..len], &mut batch.records);
-            let used = match &mut self.splitter {
-                Splitter::Lines(lines) => lines.split(text, records),
-                Splitter::Table(table) => table.split(text, last, records),
+            let (start, last) = (len, read == 0);
+            len = if last { self.end_last_line(&mut batch.text, len) } else { len + read };
+            let used = if let Some(table) = &mut self.table {
+                table.split(&batch.text[..len], last, &mut batch.records).map_err(|fault| batch.locate(fault))?
+            } else {
+                // Only the new bytes can hold a line end, so a long line is searched once.
+                let line_end = memchr::memrchr(self.terminator, &batch.text[start..len]);
+                batch.unsplit = if last { len } else { line_end.map_or(0, |at| start + at + 1) };
+                batch.unsplit
             };
-            let used = used.map_err(|fault| batch.locate(fault))?;
             if used > 0 || last {
                 self.lines = batch.lines_to(used);
                 self.carried.clear();
@@ -122,11 +119,10 @@ impl<R: Read> Reader<R> {
     }
 
     /// Gives the text a final line end if it lacks one, and returns its new length.
-    fn end_last_line(&mut self, text: &mut [u8], len: usize) -> usize {
+    fn end_last_line(&self, text: &mut [u8], len: usize) -> usize {
         // An input without a single line feed has the line ends of the classic Mac, if it has any.
-        if let (Splitter::Lines(lines), 0, b'\n') = (&mut self.splitter, self.lines, self.terminator) {
+        if self.table.is_none() && self.lines == 0 && self.terminator == b'\n' {
             text[..len].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-            *lines = Lines::new(b'\n');
         }
         text[len] = self.terminator;
         len + usize::from(text[..len].last().is_some_and(|&last| last != self.terminator))

@@ -17,14 +17,14 @@ pub(super) fn name(path: &Path) -> String {
     if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
 }
 
-pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// Decompresses gzip and zstd, drops a byte-order mark, and turns UTF-16 into UTF-8. Other bytes pass as they are.
-pub fn decode<'a>(raw: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+pub fn decode<'a>(raw: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let mut raw = BufReader::with_capacity(BUFFER_BYTES, raw);
-    let plain: Box<dyn Read> = match raw.fill_buf()? {
+    let plain: Box<dyn Read + Send> = match raw.fill_buf()? {
         [] => return Ok(Box::new(io::empty())),
         // The decoder waits for three bytes, which would hold back a short first line from a slow pipe.
         [b'\n', ..] | [_, b'\n', ..] => return Ok(Box::new(raw)),

@@ -60,6 +60,10 @@ impl Dedup {
             None => self.new_filter()?,
         };
         let empty = Batch::new(batch_for(&mut filter, self.keys, &path)?).with_empty_key(filter.seed())?;
+        // A state records what the pipe has taken, so the less that can be stranded there, the better.
+        if target.is_none() {
+            output::widen_pipe();
+        }
         let mut stream = Stream::start(self.input, empty, true)?;
         let mut losses = Losses::new(&filter);
         let checkpoints = target.as_ref().zip(self.save_every.map(Duration::from_secs));
