@@ -102,6 +102,7 @@ fn a_doubtful_table_is_refused_with_the_cause() {
         ("email", format!("{CLEAN}\n3,\"open,z\n4,bo@example.com,y\n"), &["table:5:", "never closes"]),
         ("2", format!("Title\n{CLEAN}"), &["table:1:", "--header"]),
         ("1", "1,5;a\n2,5;b\n".into(), &["commas and semicolons", "--delimiter"]),
+        ("1", "a\nb;c\nd\n".into(), &["only some rows", "--delimiter"]),
         ("0", CLEAN.into(), &["from 1"]),
     ] {
         sandbox.write("table", table);

@@ -53,13 +53,13 @@ impl Table {
             }
         };
         while let Some(row) = rows.next(text) {
-            if row.is_blank_from(0) {
+            if !row.fills(1) {
                 continue;
             }
             let fault = |cause| Fault { offset: row.span.start, cause };
-            let cell = row.cell(shape.index).ok_or_else(|| fault(too_short(shape, row.len())))?;
-            if !row.is_blank_from(shape.width) {
-                let (cells, width) = (row.len(), shape.width);
+            let cell = row.cell(shape.index).ok_or_else(|| fault(too_short(shape, row.width())))?;
+            if row.filled(shape.width).next().is_some() {
+                let (cells, width) = (row.width(), shape.width);
                 return Err(fault(format!(
                     "this row has {cells} cells and the header has {width}: a cell that holds the delimiter needs quotes"
                 )));

@@ -1,5 +1,6 @@
 //! The rows and cells of delimited text, by `csv-core`.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
@@ -20,8 +21,8 @@ pub(super) struct Rows {
 pub(super) struct Row<'a> {
     /// Its place in the text, line end included.
     pub span: Range<usize>,
-    cells: &'a [u8],
-    ends: &'a [usize],
+    cells: Cow<'a, [u8]>,
+    ends: Cow<'a, [usize]>,
 }
 
 impl Rows {
@@ -55,7 +56,7 @@ impl Rows {
         let span = self.row_start(text)..self.span.end;
         self.span.start = self.span.end;
         let (cells, ends) = (std::mem::take(&mut self.cells_len), std::mem::take(&mut self.ends_len));
-        Some(Row { span, cells: &self.cells[..cells], ends: &self.ends[..ends] })
+        Some(Row { span, cells: self.cells[..cells].into(), ends: self.ends[..ends].into() })
     }
 
     /// Where the row under way starts, past any empty lines.
@@ -78,7 +79,11 @@ impl Rows {
 }
 
 impl Row<'_> {
-    pub fn len(&self) -> usize {
+    pub fn into_owned(self) -> Row<'static> {
+        Row { span: self.span, cells: self.cells.into_owned().into(), ends: self.ends.into_owned().into() }
+    }
+
+    pub fn width(&self) -> usize {
         self.ends.len()
     }
 
@@ -87,8 +92,14 @@ impl Row<'_> {
         Some(&self.cells[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
     }
 
-    /// Whether the cells from `index` on hold nothing but blanks.
-    pub fn is_blank_from(&self, index: usize) -> bool {
-        (index..self.len()).filter_map(|index| self.cell(index)).all(|cell| cell.trim_ascii().is_empty())
+    /// The cells from `start` on that are not blank, with their places.
+    pub fn filled(&self, start: usize) -> impl Iterator<Item = (usize, &[u8])> {
+        let cells = (start..self.width()).filter_map(|index| Some((index, self.cell(index)?)));
+        cells.filter(|(_, cell)| !cell.trim_ascii().is_empty())
+    }
+
+    /// Whether at least `count` cells are not blank.
+    pub fn fills(&self, count: usize) -> bool {
+        self.filled(0).take(count).count() == count
     }
 }
