@@ -149,7 +149,8 @@ impl Header {
         let checks = [
             (capacities.contains(&plan.capacity), "capacity"),
             (plan.rate > 0.0 && plan.rate < 1.0, "rate"),
-            (counts.len <= most_keys && counts.entries <= slots, "count of keys"),
+            // A merge or a doubling can fill the slots from the overflow's counters, and still leave some.
+            (counts.len <= most_keys && counts.entries <= 2 * slots, "count of keys"),
             (self.overflow_entries <= counts.entries, "size of the overflow"),
             (plan.eviction_limit <= if evicts { MAX_EVICTION_LIMIT } else { 0 }, "eviction limit"),
             (plan.memory_limit.is_none_or(|limit| evicts && limit >= plan.bytes()), "memory limit"),
