@@ -9,7 +9,7 @@ use super::{Cuckoo, Entry, SLOTS, Scheme};
 use crate::kinds::{Allocated, Counts};
 use crate::simd::dispatch;
 use crate::storage::Buffer;
-use crate::{Error, Plan, Result, Setting};
+use crate::{Error, FormatError, Plan, Result, Setting};
 
 /// A scheme's way of dealing with more keys.
 pub trait Resize: Scheme {
@@ -64,7 +64,12 @@ impl Resize for Growing {
 
     #[cold]
     fn grow(table: &mut Cuckoo<Self>) -> Result<()> {
-        *table = table.doubled(table.plan)?;
+        let doubled = table.doubled(table.plan)?;
+        // Only a damaged or forged table is this choked, and doubling would copy its entries without end.
+        if Self::is_full(&doubled) && Census::of(&doubled).spent() > 3 * doubled.scheme.buckets() {
+            return Err(FormatError::Invalid("share of copied entries").into());
+        }
+        *table = doubled;
         Ok(())
     }
 
@@ -163,6 +168,11 @@ impl Census {
 
     fn counts(&self) -> impl Iterator<Item = (u32, u64)> {
         (0..=self.scheme.stored_bits()).zip(self.by_lost_bits)
+    }
+
+    /// The entries that have no address bits left.
+    fn spent(&self) -> u64 {
+        self.by_lost_bits[self.scheme.stored_bits() as usize..64].iter().sum()
     }
 
     fn rate(&self) -> f64 {
