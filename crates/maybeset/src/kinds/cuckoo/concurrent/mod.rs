@@ -292,7 +292,7 @@ impl ConcurrentCuckoo {
 fn recount(scheme: Fixed, plan: Plan, bytes: Buffer, overflow: Overflow, marked: bool) -> Cuckoo<Fixed> {
     let mut occupied = 0;
     each_bucket(scheme, &bytes, |_, values| occupied += values.into_iter().filter(|&value| value != 0).count() as u64);
-    let len = occupied + overflow.iter().map(|(_, copies)| copies).sum::<u64>();
+    let len = overflow.iter().map(|(_, copies)| copies).fold(occupied, u64::saturating_add);
     let counts = Counts { len, entries: occupied + overflow.len() as u64, marked };
     Cuckoo { scheme, bytes, overflow, counts, plan }
 }

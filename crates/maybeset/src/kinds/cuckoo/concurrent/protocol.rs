@@ -147,7 +147,7 @@ impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Shared<'_, W, O,
             let before = self.version(pair).load(Acquire);
             let in_slots: u32 =
                 homes.iter().map(|home| self.codec().find(self.read(home.bucket), home.value).count).sum();
-            let count = u64::from(in_slots) + self.overflow.copies(lower(pair));
+            let count = self.overflow.copies(lower(pair)).saturating_add(in_slots.into());
             if self.version(pair).load(Acquire) == before {
                 return count;
             }
