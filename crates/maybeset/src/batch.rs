@@ -14,7 +14,7 @@ pub(crate) const CHUNK: usize = 64;
 pub(crate) const FEW: usize = 12;
 
 /// Tables up to this size stay in the nearest caches, where prefetching only adds work.
-const NEAR_BYTES: usize = 256 << 10;
+pub(crate) const NEAR_BYTES: usize = 256 << 10;
 
 /// `W` words for each key of a chunk, by column, so that filling them vectorises.
 pub(crate) type Chunk<const W: usize> = [[u64; CHUNK]; W];
@@ -90,6 +90,25 @@ impl<const W: usize, P: Fn(&Chunk<W>, usize)> Ahead<'_, W, P> {
     pub(crate) fn fetch(&self, index: usize) {
         if let Some(next) = self.next {
             (self.prefetch)(next, index);
+        }
+    }
+
+    /// Calls `visit` for each of the current chunk's `len` keys. It is for the shortest visits,
+    /// which would notice the test in [`fetch`](Self::fetch).
+    #[inline(always)]
+    pub(crate) fn each(&self, len: usize, mut visit: impl FnMut(usize)) {
+        match self.next {
+            Some(next) if len == CHUNK => {
+                for index in 0..CHUNK {
+                    (self.prefetch)(next, index);
+                    visit(index);
+                }
+            }
+            _ => {
+                for index in 0..len.min(CHUNK) {
+                    visit(index);
+                }
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::kinds::bloom::atomic::AtomicBloom;
 use crate::kinds::cuckoo::concurrent::ConcurrentCuckoo;
 use crate::{AsKey, BatchError, Builder, Error, Key, Kind, Plan, Result};
 
-/// A [`BloomFilter`] that threads share. No call takes a lock, and a key is found by every thread
+/// A [`BloomFilter`] that threads share. Readers take no lock, and a key is found by every thread
 /// once its insert has returned.
 ///
 /// It converts to and from the plain kind without copying, which is also how it is saved and loaded.
@@ -55,24 +55,25 @@ impl<K: ?Sized> AtomicBloomFilter<K> {
         if keys.len() < FEW {
             keys.iter().for_each(|key| _ = self.insert(key));
         } else {
-            self.table.insert_many(&self.hashes(keys));
+            self.table.insert_many(&self.hashes(keys), |_, _| ());
         }
     }
 
     /// Adds the keys in order, and sets `answers[i]` to what [`insert`](Self::insert) would have said.
     pub fn first_seen<Q: AsKey<K>>(&self, keys: &[Q], answers: &mut [bool]) -> Result<(), BatchError> {
-        check_answers(keys.len(), answers).map(|()| self.table.first_seen(&self.hashes(keys), answers))
+        check_answers(keys.len(), answers)
+            .map(|()| self.table.insert_many(&self.hashes(keys), |index, new| answers[index] = new))
     }
 
     /// Adds every key that was in `other` when the call began.
     pub fn union(&self, other: &Self) -> Result<()> {
-        self.check_same_keys(other).and_then(|()| self.table.combine(&other.table, false))
+        self.check_same_keys(other).and_then(|()| self.table.combine(&other.table, |ours, theirs| ours | theirs))
     }
 
     /// Keeps only the bits that `other` has too, which is an upper bound on the keys of both. A key
     /// added meanwhile may or may not stay.
     pub fn intersect(&self, other: &Self) -> Result<()> {
-        self.check_same_keys(other).and_then(|()| self.table.combine(&other.table, true))
+        self.check_same_keys(other).and_then(|()| self.table.combine(&other.table, |ours, theirs| ours & theirs))
     }
 
     /// Removes every key. One added meanwhile may or may not stay.

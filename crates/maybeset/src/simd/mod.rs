@@ -35,7 +35,8 @@ impl Level {
 
     /// The level in use.
     pub fn current() -> Self {
-        let current = current();
+        choose();
+        let current = CURRENT.load(Relaxed);
         Self::available().find(|&level| level as u8 == current).unwrap_or(Self::Portable)
     }
 
@@ -74,16 +75,12 @@ impl Level {
     }
 }
 
-#[inline(always)]
-fn current() -> u8 {
-    match CURRENT.load(Relaxed) {
-        0 => choose(),
-        level => level,
-    }
-}
-
+/// Picks the level, unless that has been done.
 #[cold]
-fn choose() -> u8 {
+fn choose() {
+    if CURRENT.load(Relaxed) != 0 {
+        return;
+    }
     #[cfg(feature = "std")]
     let asked =
         std::env::var_os("MAYBESET_SIMD").and_then(|name| Level::available().find(|level| name == level.name()));
@@ -91,7 +88,6 @@ fn choose() -> u8 {
     let asked = None;
     let level = asked.or(Level::available().last()).unwrap_or(Level::Portable) as u8;
     CURRENT.store(level, Relaxed);
-    level
 }
 
 /// The level in use, with the token that proves that the CPU has it.
@@ -107,17 +103,25 @@ pub(crate) enum Backend {
 
 #[inline(always)]
 pub(crate) fn backend() -> Backend {
-    match current() {
-        #[cfg(target_arch = "aarch64")]
-        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-        level if level == Level::Neon as u8 => Backend::Neon(unsafe { fearless_simd::Neon::assume_supported() }),
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-        level if level == Level::Avx2 as u8 => Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() }),
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-        level if level == Level::Avx512 as u8 => Backend::Avx512(unsafe { fearless_simd::Avx512::assume_supported() }),
-        _ => Backend::Portable(fearless_simd::Fallback::new()),
+    loop {
+        return match CURRENT.load(Relaxed) {
+            #[cfg(target_arch = "aarch64")]
+            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+            level if level == Level::Neon as u8 => Backend::Neon(unsafe { fearless_simd::Neon::assume_supported() }),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+            level if level == Level::Avx2 as u8 => Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() }),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+            level if level == Level::Avx512 as u8 => {
+                Backend::Avx512(unsafe { fearless_simd::Avx512::assume_supported() })
+            }
+            0 => {
+                choose();
+                continue;
+            }
+            _ => Backend::Portable(fearless_simd::Fallback::new()),
+        };
     }
 }
 
@@ -125,24 +129,42 @@ pub(crate) fn backend() -> Backend {
 ///
 /// Only code inlined into the body gets that level's instructions, which is why kernels and the
 /// closures passed to them are `#[inline(always)]`.
+/// With `move`, up to two captured words are passed in registers, which single calls need.
 macro_rules! dispatch {
-    ($simd:pat => $body:expr) => {
+    (move $simd:pat => $body:expr) => {
+        $crate::simd::dispatch!(@match [move] $simd => $body)
+    };
+    (@match $capture:tt $simd:pat => $body:expr) => {
         match $crate::simd::backend() {
-            $crate::simd::Backend::Portable(token) => $crate::simd::dispatch!(@run token, $simd => $body),
+            $crate::simd::Backend::Portable(token) => $crate::simd::dispatch!(@run $capture token, $simd => $body),
             #[cfg(target_arch = "aarch64")]
-            $crate::simd::Backend::Neon(token) => $crate::simd::dispatch!(@run token, $simd => $body),
+            $crate::simd::Backend::Neon(token) => $crate::simd::dispatch!(@run $capture token, $simd => $body),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Backend::Avx2(token) => $crate::simd::dispatch!(@run token, $simd => $body),
+            $crate::simd::Backend::Avx2(token) => $crate::simd::dispatch!(@run $capture token, $simd => $body),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Backend::Avx512(token) => $crate::simd::dispatch!(@run token, $simd => $body),
+            $crate::simd::Backend::Avx512(token) => $crate::simd::dispatch!(@run $capture token, $simd => $body),
         }
     };
-    (@run $token:ident, $simd:pat => $body:expr) => {{
+    (@run [$($capture:tt)?] $token:ident, $simd:pat => $body:expr) => {{
         let $simd = $token;
-        fearless_simd::Simd::vectorize($token, #[inline(always)] || $body)
+        $crate::simd::enter($token, #[inline(always)] $($capture)? || $body)
     }};
+    ($simd:pat => $body:expr) => {
+        $crate::simd::dispatch!(@match [] $simd => $body)
+    };
 }
 pub(crate) use dispatch;
+
+/// Runs `work` with a level's instructions.
+#[inline(always)]
+pub(crate) fn enter<S: fearless_simd::Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+    #[inline(never)]
+    fn out_of_line<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    // The portable code is long and seldom run, so it stays out of the caller's loop.
+    if simd.level().is_fallback() { out_of_line(work) } else { simd.vectorize(work) }
+}
 
 /// Starts loading the cache line at `address`, which need not be valid.
 #[inline(always)]

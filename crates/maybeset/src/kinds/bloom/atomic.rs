@@ -1,29 +1,101 @@
 //! The [blocked](super::blocked) Bloom table with atomic lanes, for sharing between threads.
 //!
-//! Bits are only ever set, and a lane's history is the same for every thread, so relaxed
-//! operations are enough: whoever learns that an insert has returned also sees its bits.
+//! Readers load the lanes and take no lock. Bits are only ever set, and a lane's history is the same
+//! for every thread, so whoever learns that an insert has returned also sees its bits.
+//!
+//! A writer takes one of many small locks and stores the eight lanes plainly. That is one atomic
+//! read-modify-write in place of eight, which is most of the cost of an insert.
 
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::blocked::{Blocked, lane_bits};
+use super::blocked::{Blocked, Probe, each_key, lane_bits, prefetch_block};
 use super::{Bloom, Layout, states};
 use crate::Result;
 use crate::batch::{self, Hashes};
 use crate::kinds::Lookup;
-use crate::simd::dispatch;
+use crate::simd::{dispatch, prefetch};
 use crate::storage::{Buffer, SharedBuffer};
+
+/// The most locks. Blocks share them by their low bits.
+const STRIPES: usize = 1 << 13;
 
 /// The table of [`AtomicBloomFilter`](crate::AtomicBloomFilter).
 pub struct AtomicBloom {
     layout: Blocked,
     bytes: SharedBuffer,
+    locks: SharedBuffer,
     capacity: u64,
     rate: f64,
 }
 
+/// The table's blocks and their locks, of which there is a power of two.
+#[derive(Clone, Copy)]
+struct Blocks<'a> {
+    blocks: &'a [[AtomicU64; 8]],
+    locks: &'a [AtomicU64],
+}
+
+impl<'a> Blocks<'a> {
+    #[inline(always)]
+    fn lock(self, block: usize) -> &'a AtomicU64 {
+        &self.locks[block & (self.locks.len() - 1)]
+    }
+
+    /// Replaces each lane of a block by what `change` makes of its number and value.
+    #[inline(always)]
+    fn edit(self, block: usize, mut change: impl FnMut(usize, u64) -> u64) {
+        let (lanes, lock) = (&self.blocks[block], self.lock(block));
+        while lock.swap(1, Acquire) != 0 {
+            // It is held for a few nanoseconds, so its holder has most likely been suspended.
+            std::thread::yield_now();
+        }
+        for (index, lane) in lanes.iter().enumerate() {
+            lane.store(change(index, u64::from_le(lane.load(Relaxed))).to_le(), Relaxed);
+        }
+        lock.store(0, Release);
+    }
+
+    #[inline(always)]
+    fn passes(self, probes: impl IntoIterator<Item = (usize, u64)>) -> bool {
+        let mut all = 1;
+        for (block, bits) in probes {
+            for (lane, bit) in self.blocks[block].iter().zip(bits.to_le_bytes()) {
+                all &= u64::from_le(lane.load(Relaxed)).wrapping_shr(bit.into());
+            }
+        }
+        all != 0
+    }
+
+    /// Sets the probes' bits, and says whether any was clear.
+    #[inline(always)]
+    fn set(self, probes: impl IntoIterator<Item = (usize, u64)>) -> bool {
+        let mut missing = 0;
+        for (block, bits) in probes {
+            self.edit(
+                block,
+                #[inline(always)]
+                |index, lane| {
+                    let bit = 1u64.wrapping_shl(bits.to_le_bytes()[index].into());
+                    missing |= bit & !lane;
+                    lane | bit
+                },
+            );
+        }
+        missing != 0
+    }
+}
+
+#[inline(always)]
+fn by_value<const P: usize>(probes: [Probe<'_>; P]) -> [(usize, u64); P] {
+    probes.map(|(block, &bits)| (block, bits))
+}
+
 impl AtomicBloom {
     pub(crate) fn share(plain: Bloom<Blocked, Buffer>) -> Self {
-        Self { layout: plain.layout, bytes: SharedBuffer::new(plain.bytes), capacity: plain.capacity, rate: plain.rate }
+        let locks = Buffer::small_zeroed(8 * STRIPES.min((plain.layout.units() as usize / 4).next_power_of_two()));
+        let (bytes, locks) = (SharedBuffer::new(plain.bytes), SharedBuffer::new(locks));
+        Self { layout: plain.layout, bytes, locks, capacity: plain.capacity, rate: plain.rate }
     }
 
     pub(crate) fn into_plain(self) -> Bloom<Blocked, Buffer> {
@@ -38,56 +110,53 @@ impl AtomicBloom {
         crate::Plan::of(self.layout.geometry(), self.capacity, self.rate)
     }
 
-    /// A probe's lanes, each with the index of its bit.
     #[inline(always)]
-    fn lanes(&self, state: u64) -> impl Iterator<Item = (&AtomicU64, u8)> {
-        self.bytes.words().as_chunks::<8>().0[self.layout.block(state)].iter().zip(lane_bits(state).to_le_bytes())
+    fn blocks(&self) -> Blocks<'_> {
+        Blocks { blocks: self.bytes.words().as_chunks().0, locks: self.locks.words() }
     }
 
     #[inline(always)]
+    fn probes(&self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
+        states(self.layout, hash).map(|state| (self.layout.block(state), lane_bits(state)))
+    }
+
+    #[inline]
     pub(crate) fn insert(&self, hash: u64) -> bool {
-        let mut new = 0;
-        for state in states(self.layout, hash) {
-            for (lane, bit) in self.lanes(state) {
-                let bit = (1u64 << bit).to_le();
-                new |= !lane.load(Relaxed) & bit;
-                lane.fetch_or(bit, Relaxed);
-            }
-        }
-        new != 0
+        // An old key writes nothing, so its lines stay in every core's cache.
+        !self.contains(hash) && self.blocks().set(self.probes(hash))
     }
 
+    /// Inserts the keys in order, and tells `answer` whether each was new.
     #[inline(always)]
-    fn each(&self, hashes: &dyn Hashes, visit: impl FnMut(usize, u64)) {
-        let start = self.bytes.words().as_ptr().cast();
-        // Lines that another core has written are far away however small the table is.
-        batch::each(
+    pub(crate) fn insert_many(&self, hashes: &dyn Hashes, mut answer: impl FnMut(usize, bool)) {
+        let blocks = self.blocks();
+        // Lines that another core has written are far away, however small the table is.
+        each_key!(self.layout, _ => (
             hashes,
             usize::MAX,
             #[inline(always)]
-            |hash| self.layout.prefetch(start, hash),
-            visit,
-        );
+            move |block| {
+                prefetch_block(blocks.blocks.as_ptr().cast(), block);
+                prefetch(blocks.lock(block).as_ptr().cast());
+            },
+            #[inline(always)]
+            move |index, probes| answer(index, blocks.set(by_value(probes))),
+        ), else self.each_hash(hashes, |index, hash| answer(index, self.insert(hash))));
     }
 
-    pub(crate) fn insert_many(&self, hashes: &dyn Hashes) {
-        dispatch!(_ => self.each(hashes, #[inline(always)] |_, hash| _ = self.insert(hash)));
-    }
-
-    pub(crate) fn first_seen(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
-        dispatch!(_ => self.each(hashes, #[inline(always)] |index, hash| answers[index] = self.insert(hash)));
+    fn each_hash(&self, hashes: &dyn Hashes, visit: impl FnMut(usize, u64)) {
+        batch::each(hashes, usize::MAX, |hash| self.layout.prefetch(self.bytes.words().as_ptr().cast(), hash), visit);
     }
 
     pub(crate) fn clear(&self) {
-        self.bytes.words().iter().for_each(|lane| lane.store(0, Relaxed));
+        (0..self.blocks().blocks.len()).for_each(|block| self.blocks().edit(block, |_, _| 0));
     }
 
-    /// Adds the bits of `other`, or with `intersect` keeps only those that it has too.
-    pub(crate) fn combine(&self, other: &Self, intersect: bool) -> Result<()> {
+    /// Replaces each lane by what `with` makes of it and the same lane of `other`.
+    pub(crate) fn combine(&self, other: &Self, with: impl Fn(u64, u64) -> u64) -> Result<()> {
         self.layout.check_same(other.layout)?;
-        for (ours, theirs) in self.bytes.words().iter().zip(other.bytes.words()) {
-            let theirs = theirs.load(Relaxed);
-            _ = if intersect { ours.fetch_and(theirs, Relaxed) } else { ours.fetch_or(theirs, Relaxed) };
+        for (block, theirs) in other.blocks().blocks.iter().enumerate() {
+            self.blocks().edit(block, |index, lane| with(lane, u64::from_le(theirs[index].load(Relaxed))));
         }
         Ok(())
     }
@@ -109,17 +178,19 @@ impl AtomicBloom {
 impl Lookup for AtomicBloom {
     #[inline(always)]
     fn contains(&self, hash: u64) -> bool {
-        let mut all = 1;
-        for state in states(self.layout, hash) {
-            for (lane, bit) in self.lanes(state) {
-                all &= u64::from_le(lane.load(Relaxed)) >> bit;
-            }
-        }
-        all != 0
+        self.blocks().passes(self.probes(hash))
     }
 
     fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
-        dispatch!(_ => self.each(hashes, #[inline(always)] |index, hash| answers[index] = self.contains(hash)));
+        let blocks = self.blocks();
+        each_key!(self.layout, _ => (
+            hashes,
+            size_of_val(blocks.blocks),
+            #[inline(always)]
+            move |block| prefetch_block(blocks.blocks.as_ptr().cast(), block),
+            #[inline(always)]
+            move |index, probes| answers[index] = blocks.passes(by_value(probes)),
+        ), else self.each_hash(hashes, |index, hash| answers[index] = self.contains(hash)));
     }
 }
 

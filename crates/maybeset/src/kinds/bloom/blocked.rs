@@ -11,13 +11,11 @@
 //! probe per three decimal digits of the rate. That costs 5% to 10% more space than a classic
 //! filter: 10.1 bits per key at 1%, 15.7 at 0.1%, 20.2 at 1e-4 and 31.5 at 1e-6.
 
-use core::ops::Range;
-
 use fearless_simd::{Simd, prelude::*, u64x8};
 
 use super::{BitLayout, Layout, contains_each, insert_each, power, states};
 use crate::Kind;
-use crate::batch::{Chunk, Done, Hashes, pipeline};
+use crate::batch::{CHUNK, Done, Hashes, pipeline};
 use crate::key::hash::{GOLDEN, reduce, reduce_in_lanes};
 use crate::plan::Geometry;
 use crate::simd::{dispatch, prefetch};
@@ -110,90 +108,73 @@ impl Blocked {
         power(passing / power(64.0, 8) / f64::from(self.blocks), self.probes)
     }
 
-    /// Fills a block column and a word column for each of the `W / 2` probes.
+    /// Calls `visit` with the index and the `P` probes of each key, in order. `W` is `2 * P`.
     #[inline(always)]
-    fn prepare<const W: usize>(self, hashes: &dyn Hashes, range: Range<usize>, chunk: &mut Chunk<W>, flip: u64) {
-        hashes.fill(range.start, &mut chunk[0][..range.len()]);
-        for index in 0..range.len().min(chunk[0].len()) {
-            let mut state = chunk[0][index];
-            for probe in 0..W / 2 {
-                chunk[2 * probe][index] = reduce_in_lanes(state, self.blocks);
-                chunk[2 * probe + 1][index] = lane_bits(state) ^ flip;
-                state = Self::next(state);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn contains_chunks<S: Simd, const W: usize>(
+    pub(super) fn each_key<const P: usize, const W: usize>(
         self,
-        simd: S,
-        table: &[u8],
         hashes: &dyn Hashes,
-        answers: &mut [bool],
+        table_bytes: usize,
+        prefetch_block: impl Fn(usize),
+        mut visit: impl FnMut(usize, [Probe<'_>; P]),
     ) {
-        let blocks = table.as_chunks().0;
         let Ok(()) = pipeline::<W, _, _>(
             hashes.count(),
-            table.len(),
+            table_bytes,
             #[inline(always)]
-            |range, chunk| self.prepare(hashes, range, chunk, SIX_BITS),
-            #[inline(always)]
-            |chunk, index| prefetch_blocks(table.as_ptr(), chunk, index),
-            #[inline(always)]
-            |range, chunk, ahead| -> Done {
-                for (index, answer) in answers[range].iter_mut().take(chunk[0].len()).enumerate() {
-                    ahead.fetch(index);
-                    let mut signs = u64x8::splat(simd, u64::MAX);
-                    for probe in 0..W / 2 {
-                        let block = load(simd, &blocks[chunk[2 * probe][index] as usize]);
-                        signs &= block << widen(simd, &chunk[2 * probe + 1][index]);
+            |range, chunk| {
+                hashes.fill(range.start, &mut chunk[0][..range.len()]);
+                for index in 0..range.len().min(CHUNK) {
+                    let mut state = chunk[0][index];
+                    for probe in 0..P {
+                        chunk[probe][index] = reduce_in_lanes(state, self.blocks);
+                        chunk[P + probe][index] = lane_bits(state);
+                        state = Self::next(state);
                     }
-                    *answer = all_negative(simd, signs);
                 }
-                Ok(())
             },
-        );
-    }
-
-    #[inline(always)]
-    fn insert_chunks<S: Simd, const W: usize>(self, simd: S, table: &mut [u8], hashes: &dyn Hashes) {
-        let (start, bytes) = (table.as_ptr(), table.len());
-        let blocks = table.as_chunks_mut().0;
-        let Ok(()) = pipeline::<W, _, _>(
-            hashes.count(),
-            bytes,
             #[inline(always)]
-            |range, chunk| self.prepare(hashes, range, chunk, 0),
-            #[inline(always)]
-            |chunk, index| prefetch_blocks(start, chunk, index),
+            |chunk, index| chunk[..P].iter().for_each(|blocks| prefetch_block(blocks[index] as usize)),
             #[inline(always)]
             |range, chunk, ahead| -> Done {
-                for index in 0..range.len().min(chunk[0].len()) {
-                    ahead.fetch(index);
-                    for probe in 0..W / 2 {
-                        set_bits(simd, &mut blocks[chunk[2 * probe][index] as usize], &chunk[2 * probe + 1][index]);
-                    }
-                }
+                ahead.each(
+                    range.len(),
+                    #[inline(always)]
+                    |index| {
+                        let probe = |probe: usize| (chunk[probe][index] as usize, &chunk[P + probe][index]);
+                        visit(range.start + index, core::array::from_fn(probe));
+                    },
+                );
                 Ok(())
             },
         );
     }
 }
 
-const SIX_BITS: u64 = 0x3F3F_3F3F_3F3F_3F3F;
+/// A block's number, and its [`lane_bits`].
+pub(super) type Probe<'a> = (usize, &'a u64);
+
+/// Runs [`Blocked::each_key`] if the number of probes is a common one, and otherwise `$fallback`.
+macro_rules! each_key {
+    ($layout:expr, $simd:pat => ($($argument:tt)*), else $fallback:expr) => {
+        match $layout.probes() {
+            1 => dispatch!($simd => $layout.each_key::<1, 2>($($argument)*)),
+            2 => dispatch!($simd => $layout.each_key::<2, 4>($($argument)*)),
+            3 => dispatch!($simd => $layout.each_key::<3, 6>($($argument)*)),
+            _ => $fallback,
+        }
+    };
+}
+pub(super) use each_key;
 
 /// Byte `j` of the result is the probe's bit in lane `j`.
 #[inline(always)]
 pub(super) const fn lane_bits(state: u64) -> u64 {
-    state.wrapping_mul(GOLDEN) & SIX_BITS
+    state.wrapping_mul(GOLDEN) & 0x3F3F_3F3F_3F3F_3F3F
 }
 
 #[inline(always)]
-fn prefetch_blocks<const W: usize>(table: *const u8, chunk: &Chunk<W>, index: usize) {
-    for probe in 0..W / 2 {
-        prefetch(table.wrapping_add(chunk[2 * probe][index] as usize * size_of::<Block>()));
-    }
+pub(super) fn prefetch_block(table: *const u8, block: usize) {
+    prefetch(table.wrapping_add(block * size_of::<Block>()));
 }
 
 #[inline(always)]
@@ -203,26 +184,29 @@ fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
 }
 
 #[inline(always)]
-fn widen<S: Simd>(simd: S, word: &u64) -> u64x8<S> {
-    word.to_le_bytes().map(u64::from).simd_into(simd)
+fn mask<S: Simd>(simd: S, bits: &u64) -> u64x8<S> {
+    u64x8::splat(simd, 1) << u64x8::simd_from(simd, bits.to_le_bytes().map(u64::from))
+}
+
+/// The probe's bits that the block lacks.
+#[inline(always)]
+fn missing<S: Simd>(simd: S, block: &Block, bits: &u64) -> u64x8<S> {
+    mask(simd, bits) & !load(simd, block)
 }
 
 #[inline(always)]
-fn all_negative<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
+fn is_zero<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
     let (low, high) = simd.split_u64x8(lanes);
-    (low & high).bitcast::<fearless_simd::i64x4<S>>().simd_lt(0).all_true()
+    (low | high).simd_eq(0).all_true()
 }
 
+/// Sets a probe's bits, and returns those that were missing.
 #[inline(always)]
-fn set_bits<S: Simd>(simd: S, block: &mut Block, bits: &u64) {
-    let lanes: [u64; 8] = (load(simd, block) | (u64x8::splat(simd, 1) << widen(simd, bits))).into();
+fn set_bits<S: Simd>(simd: S, block: &mut Block, bits: &u64) -> u64x8<S> {
+    let missing = missing(simd, block, bits);
+    let lanes: [u64; 8] = (load(simd, block) | mask(simd, bits)).into();
     *block = bytemuck::cast(lanes.map(u64::to_le));
-}
-
-/// Shifts each of the probe's bits into the sign of its lane.
-#[inline(always)]
-fn signs<S: Simd>(simd: S, block: &Block, state: u64) -> u64x8<S> {
-    load(simd, block) << widen(simd, &(lane_bits(state) ^ SIX_BITS))
+    missing
 }
 
 impl BitLayout for Blocked {}
@@ -265,33 +249,45 @@ impl Layout for Blocked {
 
     #[inline(always)]
     fn prefetch(self, table: *const u8, hash: u64) {
-        for state in states(self, hash) {
-            prefetch(table.wrapping_add(self.block(state) * size_of::<Block>()));
-        }
+        states(self, hash).for_each(|state| prefetch_block(table, self.block(state)));
     }
 
     #[inline(always)]
     fn test<S: Simd>(self, simd: S, table: &[u8], hash: u64) -> bool {
-        let blocks = table.as_chunks().0;
-        let mut all = signs(simd, &blocks[self.block(hash)], hash);
-        let mut state = hash;
-        for _ in 1..self.probes {
-            state = Self::next(state);
-            all &= signs(simd, &blocks[self.block(state)], state);
+        let mut lacking = u64x8::splat(simd, 0);
+        for state in states(self, hash) {
+            lacking |= missing(simd, &table.as_chunks().0[self.block(state)], &lane_bits(state));
         }
-        all_negative(simd, all)
+        is_zero(simd, lacking)
     }
 
     #[inline(always)]
     fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
-        let blocks = table.as_chunks_mut().0;
-        let mut all = u64x8::splat(simd, u64::MAX);
+        let mut lacking = u64x8::splat(simd, 0);
         for state in states(self, hash) {
-            let block = &mut blocks[self.block(state)];
-            all &= signs(simd, block, state);
-            set_bits(simd, block, &lane_bits(state));
+            lacking |= set_bits(simd, &mut table.as_chunks_mut().0[self.block(state)], &lane_bits(state));
         }
-        !all_negative(simd, all)
+        !is_zero(simd, lacking)
+    }
+
+    // A single call dispatches for each probe, so that only a block and a word cross the call.
+
+    #[inline(always)]
+    fn contains(self, table: &[u8], hash: u64) -> bool {
+        let passes = |state| {
+            let (block, bits) = (&table.as_chunks().0[self.block(state)], lane_bits(state));
+            dispatch!(move simd => is_zero(simd, missing(simd, block, &bits)))
+        };
+        if self.probes == 1 { passes(hash) } else { states(self, hash).fold(true, |all, state| all & passes(state)) }
+    }
+
+    #[inline(always)]
+    fn insert(self, table: &mut [u8], hash: u64) -> bool {
+        let mut is_new = |state| {
+            let (block, bits) = (&mut table.as_chunks_mut().0[self.block(state)], lane_bits(state));
+            dispatch!(move simd => !is_zero(simd, set_bits(simd, block, &bits)))
+        };
+        if self.probes == 1 { is_new(hash) } else { states(self, hash).fold(false, |any, state| any | is_new(state)) }
     }
 
     fn rate_at(self, keys: u64) -> f64 {
@@ -309,20 +305,36 @@ impl Layout for Blocked {
     }
 
     fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
-        match self.probes {
-            1 => dispatch!(simd => self.contains_chunks::<_, 2>(simd, table, hashes, answers)),
-            2 => dispatch!(simd => self.contains_chunks::<_, 4>(simd, table, hashes, answers)),
-            3 => dispatch!(simd => self.contains_chunks::<_, 6>(simd, table, hashes, answers)),
-            _ => contains_each(self, table, hashes, answers),
-        }
+        let blocks = table.as_chunks().0;
+        each_key!(self, simd => (
+            hashes,
+            table.len(),
+            #[inline(always)]
+            move |block| prefetch_block(table.as_ptr(), block),
+            #[inline(always)]
+            move |index, probes| {
+                let mut lacking = u64x8::splat(simd, 0);
+                for (block, bits) in probes {
+                    lacking |= missing(simd, &blocks[block], bits);
+                }
+                answers[index] = is_zero(simd, lacking);
+            },
+        ), else contains_each(self, table, hashes, answers));
     }
 
     fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
-        match self.probes {
-            1 => dispatch!(simd => self.insert_chunks::<_, 2>(simd, table, hashes)),
-            2 => dispatch!(simd => self.insert_chunks::<_, 4>(simd, table, hashes)),
-            3 => dispatch!(simd => self.insert_chunks::<_, 6>(simd, table, hashes)),
-            _ => insert_each(self, table, hashes),
-        }
+        let (start, bytes) = (table.as_ptr(), table.len());
+        each_key!(self, simd => (
+            hashes,
+            bytes,
+            #[inline(always)]
+            move |block| prefetch_block(start, block),
+            #[inline(always)]
+            move |_, probes| {
+                for (block, bits) in probes {
+                    set_bits(simd, &mut table.as_chunks_mut().0[block], bits);
+                }
+            },
+        ), else insert_each(self, table, hashes));
     }
 }

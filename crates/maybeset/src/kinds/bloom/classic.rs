@@ -9,11 +9,12 @@
 
 use fearless_simd::Simd;
 
-use super::{BitLayout, Layout, power, states};
+use super::{BitLayout, Layout, insert_each, power, states};
 use crate::Kind;
-use crate::key::hash::{GOLDEN, reduce};
+use crate::batch::{CHUNK, Done, Hashes, NEAR_BYTES, Part, pipeline};
+use crate::key::hash::{GOLDEN, reduce, reduce_in_lanes};
 use crate::plan::{Geometry, first_where};
-use crate::simd::prefetch;
+use crate::simd::{dispatch, prefetch};
 
 const MAX_BITS: u64 = 1 << 41;
 const MAX_HASHES: u32 = 64;
@@ -43,13 +44,39 @@ impl Classic {
     fn position(self, state: u64) -> u64 {
         reduce(state, self.bits)
     }
+
+    /// Writes each state's position, and steps the state.
+    #[inline(always)]
+    fn advance(self, states: &mut [u64], positions: &mut [u64]) {
+        let pairs = states.iter_mut().zip(positions);
+        match u32::try_from(self.bits) {
+            Ok(bits) => {
+                for (state, position) in pairs {
+                    (*position, *state) = (reduce_in_lanes(*state, bits), Self::next(*state));
+                }
+            }
+            Err(_) => {
+                for (state, position) in pairs {
+                    (*position, *state) = (self.position(*state), Self::next(*state));
+                }
+            }
+        }
+    }
+}
+
+/// A word whose lowest bit is the bit at `position`.
+#[inline(always)]
+fn bit(table: &[u8], position: u64) -> u64 {
+    u64::from_le_bytes(table.as_chunks().0[(position / 64) as usize]) >> (position % 64)
 }
 
 /// Sets a bit, and says whether it was clear.
 #[inline(always)]
 fn set_bit(table: &mut [u8], position: u64) -> bool {
-    let (byte, bit) = (&mut table[(position / 8) as usize], 1 << (position % 8));
-    core::mem::replace(byte, *byte | bit) & bit == 0
+    let bytes = &mut table.as_chunks_mut().0[(position / 64) as usize];
+    let (word, bit) = (u64::from_le_bytes(*bytes), 1 << (position % 64));
+    *bytes = (word | bit).to_le_bytes();
+    word & bit == 0
 }
 
 impl BitLayout for Classic {}
@@ -101,7 +128,7 @@ impl Layout for Classic {
         // An early exit would be mispredicted for half of all strangers at every step.
         let mut all = 1;
         for position in states(self, hash).map(|state| self.position(state)) {
-            all &= u32::from(table[(position / 8) as usize]) >> (position % 8);
+            all &= bit(table, position);
         }
         all != 0
     }
@@ -113,6 +140,68 @@ impl Layout for Classic {
             new |= set_bit(table, self.position(state));
         }
         new
+    }
+
+    /// Goes through a stretch of keys two probes at a time, dropping the keys that have failed. Each
+    /// round halves the strangers twice, with no branch to mispredict.
+    fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        const STRETCH: usize = 256;
+        let (mut states, mut positions, mut keys) = ([0; STRETCH], [[0; STRETCH]; 2], [0u8; STRETCH]);
+        dispatch!(_ => for (stretch, answers) in answers.chunks_mut(STRETCH).enumerate() {
+            let mut left = answers.len();
+            hashes.fill(stretch * STRETCH, &mut states[..left]);
+            keys.iter_mut().zip(0..=u8::MAX).for_each(|(key, index)| *key = index);
+            for probe in (0..self.hashes).step_by(2) {
+                let second = usize::from(probe + 1 < self.hashes);
+                for positions in &mut positions[..=second] {
+                    self.advance(&mut states[..left], positions);
+                }
+                let (first, second) = (&positions[0], &positions[second]);
+                let fetch = |index: usize| [first, second].map(|column| prefetch(table.as_ptr().wrapping_add((column[index] / 8) as usize)));
+                let (live, far) = (core::mem::take(&mut left).min(STRETCH), table.len() > NEAR_BYTES);
+                (0..if far { live.min(32) } else { 0 }).for_each(|index| _ = fetch(index));
+                for index in 0..live {
+                    if far && index + 32 < live {
+                        fetch(index + 32);
+                    }
+                    (states[left % STRETCH], keys[left % STRETCH]) = (states[index], keys[index]);
+                    left += (bit(table, first[index]) & bit(table, second[index]) & 1) as usize;
+                }
+            }
+            answers.fill(false);
+            keys[..left].iter().for_each(|&key| answers[usize::from(key)] = true);
+        });
+    }
+
+    /// Makes one probe for a whole chunk of keys, then the next, so that the positions vectorise.
+    fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
+        let (start, rounds, whole) = (table.as_ptr(), self.hashes as usize, hashes.count() / CHUNK * CHUNK);
+        let (mut states, mut next_key, mut round) = ([0; CHUNK], 0, 0);
+        // Stretches keep the count of probes within a 32-bit `usize`.
+        for stretch in (0..whole).step_by(1 << 24) {
+            let Ok(()) = dispatch!(_ => pipeline(
+                (whole - stretch).min(1 << 24) * rounds,
+                table.len(),
+                #[inline(always)]
+                |_, [positions]| {
+                    if round == 0 {
+                        hashes.fill(next_key, &mut states);
+                        (next_key, round) = (next_key + CHUNK, rounds);
+                    }
+                    self.advance(&mut states, positions);
+                    round -= 1;
+                },
+                #[inline(always)]
+                |[positions], index| prefetch(start.wrapping_add((positions[index] / 8) as usize)),
+                #[inline(always)]
+                |_, [positions], ahead| -> Done {
+                    let table = &mut *table;
+                    ahead.each(CHUNK, #[inline(always)] move |index| _ = set_bit(table, positions[index]));
+                    Ok(())
+                },
+            ));
+        }
+        insert_each(self, table, &Part(hashes, whole..hashes.count()));
     }
 
     fn rate_at(self, keys: u64) -> f64 {

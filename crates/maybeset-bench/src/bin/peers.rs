@@ -1,0 +1,173 @@
+//! The Rust peers at their best: built with native CPU flags, pre-hashed where they can be, and
+//! otherwise given a hash as cheap as ours.
+
+use std::hash::Hasher;
+use std::hint::black_box;
+
+use maybeset_bench::{Bench, Calls, Data, ask_each, ask_on_two, insert_on_two, mix, text};
+
+/// One [`mix`] for each integer written.
+#[derive(Clone, Default)]
+struct Cheap(u64);
+
+impl Hasher for Cheap {
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |state, &byte| state.rotate_left(8) ^ u64::from(byte));
+    }
+
+    #[inline(always)]
+    fn write_u64(&mut self, value: u64) {
+        self.0 ^= value;
+    }
+
+    #[inline(always)]
+    fn write_usize(&mut self, value: usize) {
+        self.0 ^= value as u64;
+    }
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        mix(self.0)
+    }
+}
+
+/// Calls that take one key at a time, on one thread or with `two` on two.
+macro_rules! calls {
+    (two $new:expr, $bytes:expr, |$filter:ident, $key:ident| $insert:expr, $lookup:expr) => {
+        Calls {
+            new: &$new,
+            bytes: &$bytes,
+            insert: |$filter, keys| insert_on_two(keys, |keys| keys.iter().for_each(|$key| _ = $insert)),
+            lookup: |$filter, keys, answers| ask_on_two(keys, answers, |keys, answers| ask_each(keys, answers, |$key| $lookup)),
+            remove: None,
+        }
+    };
+    ($new:expr, $bytes:expr, |$filter:ident, $key:ident| $insert:expr, $lookup:expr $(, $remove:expr)?) => {
+        Calls {
+            new: &$new,
+            bytes: &$bytes,
+            insert: |$filter, keys| keys.iter().for_each(|$key| _ = $insert),
+            lookup: |$filter, keys, answers| ask_each(keys, answers, |$key| $lookup),
+            remove: None$(.or(Some(|$filter, keys| keys.iter().for_each(|$key| _ = $remove))))?,
+        }
+    };
+}
+
+/// Applies `touch` to a new filter, so that page faults stay out of the timing.
+fn touched<F>(mut filter: F, touch: impl Fn(&mut F)) -> F {
+    touch(black_box(&mut filter));
+    filter
+}
+
+fn blooms(bench: &Bench, data: &Data<u64>) {
+    use fastbloom::{AtomicBloomFilter, BloomFilter};
+    let n = bench.keys;
+    let new = || touched(BloomFilter::with_false_pos(0.01).expected_items(n), BloomFilter::clear);
+    let calls = calls!(new, |f| f.num_bits() / 8, |f, key| f.insert_hash(mix(*key)), f.contains_hash(mix(*key)));
+    bench.time("fastbloom", data, calls);
+
+    let new = || touched(AtomicBloomFilter::with_false_pos(0.01).expected_items(n), |f| f.clear());
+    let calls = calls!(two new, |f| f.num_bits() / 8, |f, key| f.insert_hash(mix(*key)), f.contains_hash(mix(*key)));
+    bench.time("fastbloom atomic, two threads", data, calls);
+
+    // It takes whole bits per key, and 1% needs 10.53.
+    let new = || touched(sbbf_rs_safe::Filter::new(1, n * 1053 / 100), sbbf_rs_safe::Filter::reset);
+    let calls = calls!(new, |f| f.as_bytes().len(), |f, key| f.insert_hash(mix(*key)), f.contains_hash(mix(*key)));
+    bench.time("sbbf-rs", data, calls);
+}
+
+fn cuckoos(bench: &Bench, data: &Data<u64>) {
+    let n = bench.keys;
+    let quotient = |name, new: &dyn Fn() -> qfilter::Filter| {
+        let calls = calls!(
+            new,
+            |f| f.memory_usage(),
+            |f, key| f.insert_fingerprint(true, mix(*key)),
+            f.contains_fingerprint(mix(*key)),
+            f.remove_fingerprint(mix(*key))
+        );
+        bench.time(name, data, calls);
+    };
+    quotient("qfilter", &|| touched(qfilter::Filter::new(n as u64, 1.2e-4).unwrap(), qfilter::Filter::clear));
+    quotient("qfilter resizable", &|| qfilter::Filter::new_resizeable(100, 1 << 30, 0.01).unwrap());
+
+    let new = || cuckoofilter::CuckooFilter::<Cheap>::with_capacity(n);
+    bench.time(
+        "cuckoofilter",
+        data,
+        calls!(new, |f| f.memory_usage(), |f, key| f.add(key), f.contains(key), f.delete(key)),
+    );
+
+    let new = || {
+        let builder = atomic_cuckoo_filter::CuckooFilterBuilder::<Cheap>::default();
+        touched(builder.capacity(n).fingerprint_size(16).build().unwrap(), |f| f.clear())
+    };
+    let bytes = |filter: &atomic_cuckoo_filter::CuckooFilter<Cheap>| filter.capacity() * 2;
+    bench.time(
+        "atomic-cuckoo-filter",
+        data,
+        calls!(new, bytes, |f, key| f.insert(key), f.contains(key), f.remove(key)),
+    );
+    bench.time(
+        "atomic-cuckoo-filter, two threads",
+        data,
+        calls!(two new, bytes, |f, key| f.insert(key), f.contains(key)),
+    );
+
+    let new = || {
+        let builder = scalable_cuckoo_filter::ScalableCuckooFilterBuilder::new().hasher(Cheap(0));
+        builder.initial_capacity(100).false_positive_probability(1e-4).finish::<u64>()
+    };
+    bench.time(
+        "scalable_cuckoo_filter",
+        data,
+        calls!(new, |f| f.bits() as usize / 8, |f, key| f.insert(key), f.contains(key)),
+    );
+}
+
+/// The floor: one random cache line for each key, prefetched, from a table of a Bloom filter's size on huge pages.
+#[allow(unsafe_code)]
+fn floor(bench: &Bench, data: &Data<u64>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let lines = (bench.keys * 1012 / 100).div_ceil(512);
+    let mut memory = memmap2::MmapMut::map_anon((lines * 64).next_multiple_of(HUGE_PAGE) + HUGE_PAGE).unwrap();
+    #[cfg(target_os = "linux")]
+    memory.advise(memmap2::Advice::HugePage).unwrap();
+    memory.fill(1);
+    let table = &memory[memory.as_ptr().align_offset(HUGE_PAGE)..][..lines * 64];
+    let line = |key: u64| ((u128::from(key) * lines as u128) >> 64) as usize * 64;
+    let mut answers = vec![false; data.probes.len()];
+    let read = |(): &mut ()| {
+        let later = data.probes[64.min(data.probes.len())..].iter();
+        for ((answer, &key), &later) in answers.iter_mut().zip(&data.probes).zip(later) {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: a prefetch is a hint that never faults.
+            unsafe {
+                std::arch::x86_64::_mm_prefetch::<3>(table.as_ptr().wrapping_add(line(later)).cast());
+            }
+            *answer = table[line(key)] != 0;
+        }
+        black_box(&answers);
+    };
+    let (time, ()) = maybeset_bench::best_of(std::time::Duration::from_millis(400), data.probes.len(), || (), read);
+    println!("floor\t{}\t\t{time:.2}\t\t\t10.1", bench.keys);
+}
+
+fn main() {
+    let bench = Bench::from_args();
+    let data = Data::new(bench.keys, mix);
+    if bench.wants("floor") {
+        floor(&bench, &data);
+    }
+    blooms(&bench, &data);
+    cuckoos(&bench, &data);
+
+    drop(data);
+    if bench.wants("fastbloom, strings") {
+        let builder = || fastbloom::BloomFilter::with_false_pos(0.01).hasher(foldhash::fast::FixedState::default());
+        let new = || touched(builder().expected_items(bench.keys), fastbloom::BloomFilter::clear);
+        let calls = calls!(new, |f| f.num_bits() / 8, |f, key| f.insert(key), f.contains(key));
+        bench.time("fastbloom, strings", &Data::new(bench.keys, text), calls);
+    }
+}
