@@ -14,7 +14,7 @@ pub(crate) const CHUNK: usize = 64;
 pub(crate) const FEW: usize = 12;
 
 /// Tables up to this size stay in the nearest caches, where prefetching only adds work.
-pub(crate) const NEAR_BYTES: usize = 256 << 10;
+const NEAR_BYTES: usize = 256 << 10;
 
 /// `W` words for each key of a chunk, by column, so that filling them vectorises.
 pub(crate) type Chunk<const W: usize> = [[u64; CHUNK]; W];
@@ -54,7 +54,7 @@ impl<K: ?Sized, Q: AsKey<K>> Hashes for Keyed<'_, K, Q> {
     }
 
     fn fill(&self, start: usize, out: &mut [u64]) {
-        let (keys, hasher) = (&self.0[start..], self.1);
+        let (keys, hasher) = (&self.0[start..][..out.len()], self.1);
         dispatch!(_ => hash_into(keys, hasher, out));
     }
 }

@@ -113,7 +113,7 @@ impl Header {
         let (size, width) = (word(at::SIZE), u32::try_from(word(at::WIDTH)).unwrap_or(0));
         let geometry = match kind {
             1 => Blocked::new(size, width).map(Geometry::Blocked),
-            2 => Classic::new(size, width).map(Geometry::Classic),
+            2 => Classic::new(size, width).filter(|_| size % 2 == 1).map(Geometry::Classic),
             3 => Blocked::new(size, width).map(Counting).map(Geometry::Counting),
             4 => Fixed::new(size, width, flags & SEMI_SORTED != 0).map(Geometry::Fixed),
             5 => Growing::new(size, width).map(Geometry::Growing),

@@ -119,8 +119,7 @@ impl<K: ?Sized, L: Layout, S: DerefMut<Target = [u8]>> Filter<K, Bloom<L, S>> {
         self.table.insert(self.hash(key))
     }
 
-    /// Adds every key, several times faster than one by one. For a very large batch it borrows up
-    /// to a quarter of the table's size in memory, if that can be had.
+    /// Adds every key, several times faster than one by one.
     pub fn insert_many<Q: AsKey<K>>(&mut self, keys: &[Q]) {
         if keys.len() < FEW {
             keys.iter().for_each(|key| _ = self.insert(key));

@@ -6,8 +6,8 @@ use std::vec::Vec;
 use rayon::prelude::*;
 
 use super::Filter;
-use crate::batch::Hashes;
-use crate::kinds::bloom::{Bloom, Layout, scatter::Regions};
+use crate::batch::{Hashes, Keyed};
+use crate::kinds::bloom::{Bloom, Layout, regions::Regions};
 use crate::kinds::cuckoo::{Cuckoo, Resize};
 use crate::kinds::{Lookup, Table};
 use crate::storage::reserve;
@@ -38,14 +38,14 @@ impl<K: ?Sized, L: Layout, S: DerefMut<Target = [u8]>> Filter<K, Bloom<L, S>> {
     fn insert_by_regions<Q: AsKey<K> + Sync>(&mut self, keys: &[Q]) -> bool {
         let (threads, hasher) = (rayon::current_num_threads().min(keys.len() / TASK), self.hasher);
         let (layout, table) = self.table.edit();
-        let Some(regions) = (threads > 1).then(|| Regions::new(layout, table)).flatten() else { return false };
-        let Some(queues) = (0..threads).map(|_| regions.queues(threads)).collect::<Option<Vec<_>>>() else {
-            return false;
-        };
+        // Threads that write one cached table spend their time passing its lines back and forth.
+        let worthwhile = threads > 1 && table.len() >= Regions::<L>::MIN_TABLE_BYTES;
+        let Some(regions) = worthwhile.then(|| Regions::new(layout, table, threads)).flatten() else { return false };
+        let Some(queues) = (0..threads).map(|_| regions.queues()).collect::<Option<Vec<_>>>() else { return false };
         let shares = keys.par_chunks(keys.len().div_ceil(threads));
-        shares.zip(queues).for_each(|(keys, mut queues)| {
-            regions.insert(&crate::batch::Keyed::<K, Q>::new(keys, hasher), &mut queues)
-        });
+        shares
+            .zip(queues)
+            .for_each(|(keys, mut queues)| regions.insert(&Keyed::<K, Q>::new(keys, hasher), &mut queues));
         true
     }
 }
@@ -64,7 +64,7 @@ impl<K: ?Sized, A: Resize> Filter<K, Cuckoo<A>> {
         let (mut ready, mut next) = buffers.split_at_mut(ROUND);
         let (mut done, mut waiting) = (0, 0);
         for round in keys.chunks(ROUND).chain([&[][..]]) {
-            let hash = |(keys, out): (&[Q], &mut [u64])| crate::batch::Keyed::<K, Q>::new(keys, hasher).fill(0, out);
+            let hash = |(keys, out): (&[Q], &mut [u64])| Keyed::<K, Q>::new(keys, hasher).fill(0, out);
             let (outcome, ()) = rayon::join(
                 || self.table.try_insert_many(&&ready[..waiting]),
                 || round.par_chunks(TASK).zip(next[..round.len()].par_chunks_mut(TASK)).for_each(hash),

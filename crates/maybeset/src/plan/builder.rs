@@ -106,7 +106,7 @@ impl<F> Builder<F> {
         self.seed(core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()))
     }
 
-    /// Classic kind: the table's bits, `m`, in place of a rate.
+    /// Classic kind: the table's bits, `m`, in place of a rate. An even number leaves its last bit unused.
     pub fn bits(mut self, bits: u64) -> Self {
         self.settings.bits = Some(bits);
         self

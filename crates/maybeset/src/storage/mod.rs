@@ -12,14 +12,14 @@ pub(crate) use buffer::SharedBuffer;
 #[inline(always)]
 pub(crate) fn read_word(bytes: &[u8], at: usize) -> u64 {
     let mut word = [0; 8];
-    word.copy_from_slice(&bytes[at..][..8]);
+    word.copy_from_slice(&bytes[at..at + 8]);
     u64::from_le_bytes(word)
 }
 
 /// Writes a little-endian word at byte `at`.
 #[inline(always)]
 pub(crate) fn write_word(bytes: &mut [u8], at: usize, word: u64) {
-    bytes[at..][..8].copy_from_slice(&word.to_le_bytes());
+    bytes[at..at + 8].copy_from_slice(&word.to_le_bytes());
 }
 
 /// The whole little-endian words of `bytes`.

@@ -6,13 +6,14 @@
 //! A writer takes one of many small locks and stores the eight lanes plainly. That is one atomic
 //! read-modify-write in place of eight, which is most of the cost of an insert.
 
+use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::blocked::{Blocked, Probe, each_key, lane_bits, prefetch_block};
+use super::blocked::{Blocked, Work, each_chunk, lane_bits, prefetch_block, probes};
 use super::{Bloom, Layout, states};
 use crate::Result;
-use crate::batch::{self, Hashes};
+use crate::batch::{self, Ahead, Chunk, Hashes};
 use crate::kinds::Lookup;
 use crate::simd::{dispatch, prefetch};
 use crate::storage::{Buffer, SharedBuffer};
@@ -86,9 +87,27 @@ impl<'a> Blocks<'a> {
     }
 }
 
-#[inline(always)]
-fn by_value<const P: usize>(probes: [Probe<'_>; P]) -> [(usize, u64); P] {
-    probes.map(|(block, &bits)| (block, bits))
+/// Asks about each key of a chunk, or sets it if `SET`, and passes on its index and the result.
+struct Visit<'a, F, const SET: bool>(Blocks<'a>, F);
+
+impl<F: FnMut(usize, bool), const SET: bool> Work for Visit<'_, F, SET> {
+    #[inline(always)]
+    fn run<const W: usize>(
+        &mut self,
+        range: Range<usize>,
+        chunk: &Chunk<W>,
+        ahead: Ahead<'_, W, impl Fn(&Chunk<W>, usize)>,
+    ) {
+        let (blocks, answer) = (self.0, &mut self.1);
+        ahead.each(
+            range.len(),
+            #[inline(always)]
+            |index| {
+                let probes = probes(chunk, index).map(|(block, &bits)| (block, bits));
+                answer(range.start + index, if SET { blocks.set(probes) } else { blocks.passes(probes) });
+            },
+        );
+    }
 }
 
 impl AtomicBloom {
@@ -131,7 +150,7 @@ impl AtomicBloom {
     pub(crate) fn insert_many(&self, hashes: &dyn Hashes, mut answer: impl FnMut(usize, bool)) {
         let blocks = self.blocks();
         // Lines that another core has written are far away, however small the table is.
-        each_key!(self.layout, _ => (
+        each_chunk!(self.layout, _ => (
             hashes,
             usize::MAX,
             #[inline(always)]
@@ -139,8 +158,7 @@ impl AtomicBloom {
                 prefetch_block(blocks.blocks.as_ptr().cast(), block);
                 prefetch(blocks.lock(block).as_ptr().cast());
             },
-            #[inline(always)]
-            move |index, probes| answer(index, blocks.set(by_value(probes))),
+            Visit::<_, true>(blocks, answer),
         ), else self.each_hash(hashes, |index, hash| answer(index, self.insert(hash))));
     }
 
@@ -183,13 +201,12 @@ impl Lookup for AtomicBloom {
 
     fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
         let blocks = self.blocks();
-        each_key!(self.layout, _ => (
+        each_chunk!(self.layout, _ => (
             hashes,
             size_of_val(blocks.blocks),
             #[inline(always)]
             move |block| prefetch_block(blocks.blocks.as_ptr().cast(), block),
-            #[inline(always)]
-            move |index, probes| answers[index] = blocks.passes(by_value(probes)),
+            Visit::<_, false>(blocks, |index, found| answers[index] = found),
         ), else self.each_hash(hashes, |index, hash| answers[index] = self.contains(hash)));
     }
 }

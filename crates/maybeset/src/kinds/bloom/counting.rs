@@ -11,10 +11,10 @@ use fearless_simd::Simd;
 
 use super::blocked::{Blocked, lane_bits};
 use super::{Layout, combine, states};
-use crate::Kind;
 use crate::plan::Geometry;
 use crate::simd::{dispatch, prefetch};
 use crate::storage::words;
+use crate::{Kind, batch};
 
 type Block = [u8; 256];
 
@@ -27,8 +27,13 @@ pub struct Counting(pub(crate) Blocked);
 /// The byte and the shift of each of a probe's eight counters.
 #[inline(always)]
 fn counters(state: u64) -> [(usize, u8); 8] {
-    let cells = lane_bits(state).to_le_bytes();
+    let cells = (lane_bits(state) & 0x3F3F_3F3F_3F3F_3F3F).to_le_bytes();
     core::array::from_fn(|lane| (lane * 32 + usize::from(cells[lane] / 2), cells[lane] % 2 * 4))
+}
+
+#[inline(always)]
+fn prefetch_block(table: *const u8, block: usize) {
+    (0..4).for_each(|line| prefetch(table.wrapping_add(block * size_of::<Block>() + line * 64)));
 }
 
 #[inline(always)]
@@ -114,24 +119,26 @@ impl Layout for Counting {
     }
 
     #[inline(always)]
-    fn next(state: u64) -> u64 {
-        Blocked::next(state)
+    fn next(self, state: u64) -> u64 {
+        self.0.next(state)
     }
 
     fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
-        let blocks = region.as_chunks_mut().0;
-        dispatch!(_ => for &state in states {
-            bump(&mut blocks[self.0.block(state) - first as usize], state, 1);
-        });
+        let (start, blocks) = (region.as_ptr(), region.as_chunks_mut().0);
+        let block = |state| self.0.block(state) - first as usize;
+        dispatch!(_ => batch::each(
+            &states,
+            usize::MAX,
+            #[inline(always)]
+            |state| prefetch_block(start, block(state)),
+            #[inline(always)]
+            |_, state| bump(&mut blocks[block(state)], state, 1),
+        ));
     }
 
     #[inline(always)]
     fn prefetch(self, table: *const u8, hash: u64) {
-        for state in states(self, hash) {
-            for line in 0..4 {
-                prefetch(table.wrapping_add(self.0.block(state) * size_of::<Block>() + line * 64));
-            }
-        }
+        states(self, hash).for_each(|state| prefetch_block(table, self.0.block(state)));
     }
 
     #[inline(always)]

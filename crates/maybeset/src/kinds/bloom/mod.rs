@@ -8,8 +8,8 @@ pub(crate) mod blocked;
 pub(crate) mod classic;
 pub(crate) mod counting;
 pub(crate) mod inline;
-#[cfg(feature = "std")]
-pub(crate) mod scatter;
+#[cfg(feature = "rayon")]
+pub(crate) mod regions;
 mod table;
 
 pub use table::Bloom;
@@ -47,7 +47,7 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
     fn probes(self) -> u32;
 
     /// The state of the probe after this one.
-    fn next(state: u64) -> u64;
+    fn next(self, state: u64) -> u64;
 
     /// Makes one probe for each state, in the part of the table that starts at unit `first`.
     fn apply(self, region: &mut [u8], first: u64, states: &[u64]);
@@ -156,7 +156,7 @@ pub(super) fn states<L: Layout>(layout: L, mut hash: u64) -> impl Iterator<Item 
     (0..layout.probes()).map(
         #[inline(always)]
         move |_| {
-            let next = L::next(hash);
+            let next = layout.next(hash);
             core::mem::replace(&mut hash, next)
         },
     )

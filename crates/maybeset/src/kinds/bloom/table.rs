@@ -61,10 +61,6 @@ impl<L: Layout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
 
     pub(crate) fn insert_many(&mut self, hashes: &dyn Hashes) {
         let (layout, table) = self.edit();
-        #[cfg(feature = "std")]
-        if super::scatter::insert_if_faster(layout, table, hashes) {
-            return;
-        }
         layout.insert_many(table, hashes);
     }
 

@@ -14,30 +14,70 @@ pub(super) trait Buckets {
 
     fn has_room(&self, bucket: u64) -> bool;
 
-    fn prefetch(&self, bucket: u64);
-
     /// Moves an entry to its other bucket. It fails only if another thread got there first.
     fn shift(&mut self, from: Entry, to: Entry) -> bool;
 }
 
 /// Frees a slot for one of the pair and returns that one, having considered about `limit` moves at most.
-#[inline]
+#[inline(always)]
 pub(super) fn vacate(buckets: &mut impl Buckets, pair: [Entry; 2], limit: u32) -> Option<Entry> {
-    let mut search = Search { buckets, budget: limit, reached_depth: true };
-    // Nearly every search ends one move away, so wait for those eight buckets together.
-    for home in pair {
-        search.moves(home.bucket).into_iter().for_each(|(_, to)| search.buckets.prefetch(to.bucket));
+    if limit == 0 {
+        return None;
     }
+    // Nearly every search ends one move away, so look at those eight buckets together.
+    let moves = Moves::<{ 2 * SLOTS }>::out_of(buckets, &pair.map(|home| home.bucket));
+    if let Some(slot) = moves.first_open(buckets) {
+        return moves.make(slot, buckets).then_some(pair[slot / SLOTS]);
+    }
+    let mut search = Search { buckets, budget: limit.saturating_sub(2 * SLOTS as u32), reached_depth: true };
     let mut depth = 0;
     while core::mem::take(&mut search.reached_depth) && search.budget > 0 {
-        for (home, twin) in [(pair[0], pair[1]), (pair[1], pair[0])] {
-            if search.clear(home.bucket, twin.bucket, depth) {
-                return Some(home);
-            }
+        if let Some(slot) = search.extend(&moves, pair[1].bucket, depth) {
+            return Some(pair[slot / SLOTS]);
         }
         depth += 1;
     }
     None
+}
+
+/// Where each entry of some buckets could go, by column, so that working it out vectorises.
+struct Moves<const M: usize> {
+    from_buckets: [u64; M],
+    from_values: [u64; M],
+    to_buckets: [u64; M],
+    to_values: [u64; M],
+}
+
+impl<const M: usize> Moves<M> {
+    #[inline(always)]
+    fn out_of(buckets: &impl Buckets, homes: &[u64]) -> Self {
+        let mut moves = Self { from_buckets: [0; M], from_values: [0; M], to_buckets: [0; M], to_values: [0; M] };
+        for (index, &home) in homes.iter().enumerate() {
+            moves.from_buckets[index * SLOTS..][..SLOTS].fill(home);
+            moves.from_values[index * SLOTS..][..SLOTS].copy_from_slice(&buckets.values(home));
+        }
+        for slot in 0..M {
+            let to = buckets.other(Entry { bucket: moves.from_buckets[slot], value: moves.from_values[slot] });
+            (moves.to_buckets[slot], moves.to_values[slot]) = (to.bucket, to.value);
+        }
+        moves
+    }
+
+    /// The first move whose bucket has room.
+    #[inline(always)]
+    fn first_open(&self, buckets: &impl Buckets) -> Option<usize> {
+        let mut open = 0u32;
+        for &bucket in self.to_buckets.iter().rev() {
+            open = 2 * open + u32::from(buckets.has_room(bucket));
+        }
+        (open != 0).then_some(open.trailing_zeros() as usize % M)
+    }
+
+    #[inline(always)]
+    fn make(&self, slot: usize, buckets: &mut impl Buckets) -> bool {
+        let from = Entry { bucket: self.from_buckets[slot], value: self.from_values[slot] };
+        buckets.shift(from, Entry { bucket: self.to_buckets[slot], value: self.to_values[slot] })
+    }
 }
 
 struct Search<'a, B> {
@@ -48,38 +88,25 @@ struct Search<'a, B> {
 }
 
 impl<B: Buckets> Search<'_, B> {
-    #[inline(always)]
-    fn moves(&self, bucket: u64) -> [(Entry, Entry); SLOTS] {
-        self.buckets.values(bucket).map(
-            #[inline(always)]
-            |value| (Entry { bucket, value }, self.buckets.other(Entry { bucket, value })),
-        )
-    }
-
-    /// Frees a slot in `bucket` by a chain of `depth + 1` moves.
-    fn clear(&mut self, bucket: u64, came_from: u64, depth: u32) -> bool {
-        if self.budget == 0 {
-            return false;
-        }
-        self.budget = self.budget.saturating_sub(SLOTS as u32);
-        let moves = self.moves(bucket);
-        if depth == 0 {
-            self.reached_depth = true;
-            let open = moves
-                .iter()
-                .rev()
-                .fold(0u32, |open, (_, to)| (open << 1) | u32::from(self.buckets.has_room(to.bucket)));
-            return moves.get(open.trailing_zeros() as usize).is_some_and(|&(from, to)| self.buckets.shift(from, to));
-        }
-        for (slot, &(from, to)) in moves.iter().enumerate() {
+    /// Makes one of `moves`, after a chain of `depth + 1` others that makes room for it.
+    fn extend<const M: usize>(&mut self, moves: &Moves<M>, came_from: u64, depth: u32) -> Option<usize> {
+        for (slot, &bucket) in moves.to_buckets.iter().enumerate() {
             // Copies of one key would otherwise multiply the work without reaching anything new.
-            let seen = to.bucket == came_from
-                || to.bucket == bucket
-                || moves[..slot].iter().any(|(_, earlier)| earlier.bucket == to.bucket);
-            if !seen && self.clear(to.bucket, bucket, depth - 1) {
-                return self.buckets.shift(from, to);
+            if bucket == came_from || bucket == moves.from_buckets[0] || moves.to_buckets[..slot].contains(&bucket) {
+                continue;
+            }
+            self.budget = self.budget.checked_sub(1)?.saturating_sub(SLOTS as u32 - 1);
+            let next = Moves::<SLOTS>::out_of(self.buckets, &[bucket]);
+            let cleared = if depth == 0 {
+                self.reached_depth = true;
+                next.first_open(self.buckets).is_some_and(|open| next.make(open, self.buckets))
+            } else {
+                self.extend(&next, moves.from_buckets[slot], depth - 1).is_some()
+            };
+            if cleared {
+                return moves.make(slot, self.buckets).then_some(slot);
             }
         }
-        false
+        None
     }
 }

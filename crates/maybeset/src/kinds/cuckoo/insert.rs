@@ -8,32 +8,69 @@ use core::hint::select_unpredictable;
 use super::codec::{Codec, with_codec};
 use super::evict::{Buckets, vacate};
 use super::overflow::Spill;
-use super::query::{each_bucket, each_pair, prefetcher};
+use super::query::{Pairs, Query, each_bucket, each_chunk, pair_at, prefetcher};
 use super::resize::Resize;
 use super::{Cuckoo, Entry, SLOTS, Scheme, lower};
-use crate::batch::{Hashes, Part};
+use crate::batch::{Ahead, CHUNK, Hashes, Part};
+use crate::kinds::Lookup;
 use crate::simd::dispatch;
 use crate::{BatchError, Error, Result};
 
-/// Why inserts at the present size stopped.
-enum Stop {
-    Full,
-    Failed(Error),
+/// Stores an entry in the emptier of its buckets, and says whether one had room. With `skip` it
+/// stores nothing and says yes, which spares the caller a branch that cannot be predicted.
+#[inline(always)]
+fn place_directly<const N: usize, const WIDTH: u32, const SORTED: bool>(
+    codec: Codec<N, WIDTH, SORTED>,
+    table: &mut [u8],
+    pair: [Entry; 2],
+    skip: bool,
+) -> bool {
+    let first = codec.find(codec.read(table, pair[0].bucket), 0);
+    let second = codec.find(codec.read(table, pair[1].bucket), 0);
+    if first.count | second.count == 0 {
+        return skip;
+    }
+    let emptier = second.count > first.count;
+    let bucket = select_unpredictable(emptier, pair[1].bucket, pair[0].bucket);
+    let value = select_unpredictable(skip, 0, select_unpredictable(emptier, pair[1].value, pair[0].value));
+    codec.change(table, bucket, select_unpredictable(emptier, second.position, first.position), 0, value);
+    true
 }
 
 impl<A: Resize> Cuckoo<A> {
     /// Inserts a key, unless `IF_ABSENT` and it seems present. Says whether it did.
     #[inline]
     pub(super) fn insert<const IF_ABSENT: bool>(&mut self, hash: u64) -> Result<bool> {
-        loop {
-            let pair = self.scheme.pair(self.scheme.locate(hash));
-            match with_codec!(self.scheme.packing(), codec => dispatch!(_ => self.insert_pair::<IF_ABSENT, _, _, _>(codec, pair)))
-            {
-                Ok(inserted) => return Ok(inserted),
-                Err(Stop::Full) => A::grow(self)?,
-                Err(Stop::Failed(cause)) => return Err(cause),
+        let absent = !(IF_ABSENT && self.query().contains(hash));
+        if absent {
+            if A::room(self) == 0 {
+                self.make_room()?;
             }
+            let this = &mut *self;
+            if !dispatch!(move _ => this.insert_directly(hash)) {
+                let pair = self.scheme.pair(self.scheme.locate(hash));
+                with_codec!(self.scheme.packing(), codec => self.place_crowded(codec, pair, 1))?;
+            }
+            self.counts.len = self.counts.len.saturating_add(1);
         }
+        self.counts.marked |= IF_ABSENT;
+        Ok(absent)
+    }
+
+    #[inline(always)]
+    fn insert_directly(&mut self, hash: u64) -> bool {
+        let pair = self.scheme.pair(self.scheme.locate(hash));
+        let placed = with_codec!(self.scheme.packing(), codec => place_directly(codec, &mut self.bytes, pair, false));
+        self.counts.entries += u64::from(placed);
+        placed
+    }
+
+    #[cold]
+    fn make_room(&mut self) -> Result<()> {
+        while A::room(self) == 0 {
+            A::grow(self)?;
+        }
+        Ok(())
     }
 
     /// [`insert`](Self::insert) for a batch. `answers` is written only `IF_ABSENT`.
@@ -45,73 +82,70 @@ impl<A: Resize> Cuckoo<A> {
         let mut done = 0;
         loop {
             let (rest, start) = (Part(hashes, done..hashes.count()), self.bytes.as_ptr());
-            let outcome = with_codec!(self.scheme.packing(), codec => dispatch!(_ => each_pair(
+            let outcome = with_codec!(self.scheme.packing(), codec => dispatch!(_ => each_chunk(
                 self.scheme,
                 &rest,
                 prefetcher(codec, start),
                 #[inline(always)]
-                |index, pair| {
-                    let inserted = self.insert_pair::<IF_ABSENT, _, _, _>(codec, pair).map_err(|stop| (done + index, stop))?;
-                    if IF_ABSENT {
-                        answers[done + index] = inserted;
-                    }
-                    Ok(())
+                |range, chunk, ahead| {
+                    let answers = if IF_ABSENT { &mut answers[done..][range.clone()] } else { &mut [] };
+                    let outcome = self.insert_chunk::<IF_ABSENT, _, _, _>(codec, range.len(), chunk, ahead, answers);
+                    outcome.map_err(|(index, cause)| (done + range.start + index, cause))
                 },
             )));
-            match outcome {
-                Ok(()) => return Ok(()),
-                Err((index, Stop::Failed(cause))) => return Err(cause.after(index)),
-                Err((index, Stop::Full)) => {
-                    A::grow(self).map_err(|cause| cause.after(index))?;
-                    done = index;
-                }
-            }
+            let Err((index, cause)) = outcome else { break };
+            self.counts.marked |= IF_ABSENT && index > 0;
+            cause.map_or_else(|| self.make_room(), Err).map_err(|cause| cause.after(index))?;
+            done = index;
         }
+        self.counts.marked |= IF_ABSENT && hashes.count() > 0;
+        Ok(())
     }
 
+    /// Fails with the index of the key that it stopped at, and no cause if that was for lack of room.
     #[inline(always)]
-    fn insert_pair<const IF_ABSENT: bool, const N: usize, const WIDTH: u32, const SORTED: bool>(
+    fn insert_chunk<const IF_ABSENT: bool, const N: usize, const WIDTH: u32, const SORTED: bool>(
         &mut self,
         codec: Codec<N, WIDTH, SORTED>,
-        pair: [Entry; 2],
-    ) -> Result<bool, Stop> {
-        let absent = !(IF_ABSENT && self.query().holds(codec, pair));
-        if absent {
-            if A::is_full(self) {
-                return Err(Stop::Full);
+        len: usize,
+        chunk: &Pairs,
+        ahead: Ahead<'_, 4, impl Fn(&Pairs, usize)>,
+        answers: &mut [bool],
+    ) -> Result<(), (usize, Option<Error>)> {
+        let (mut index, len) = (0, len.min(CHUNK));
+        loop {
+            // The inner loop makes no call and keeps its count to itself, so it runs in registers.
+            let (room, table, mut placed) = (A::room(self), &mut *self.bytes, 0);
+            while index < len {
+                ahead.fetch(index);
+                let pair = pair_at::<A>(chunk, index);
+                let seen =
+                    IF_ABSENT && Query { scheme: self.scheme, table, overflow: &self.overflow }.holds(codec, pair);
+                if IF_ABSENT {
+                    answers[index] = !seen;
+                }
+                if (placed == room && !seen) || !place_directly(codec, table, pair, seen) {
+                    break;
+                }
+                placed += u64::from(!seen);
+                index += 1;
             }
-            if !self.place_directly(codec, pair) {
-                self.place_crowded(codec, pair, 1).map_err(Stop::Failed)?;
+            self.counts.entries += placed;
+            self.counts.len = self.counts.len.saturating_add(placed);
+            if index >= len {
+                return Ok(());
             }
+            if placed == room {
+                return Err((index, None));
+            }
+            self.place_crowded(codec, pair_at::<A>(chunk, index), 1).map_err(|cause| (index, Some(cause)))?;
             self.counts.len = self.counts.len.saturating_add(1);
+            index += 1;
         }
-        self.counts.marked |= IF_ABSENT;
-        Ok(absent)
     }
 }
 
 impl<A: Scheme> Cuckoo<A> {
-    /// Stores an entry in the emptier of its buckets, unless both are full.
-    #[inline(always)]
-    fn place_directly<const N: usize, const WIDTH: u32, const SORTED: bool>(
-        &mut self,
-        codec: Codec<N, WIDTH, SORTED>,
-        pair: [Entry; 2],
-    ) -> bool {
-        let table = &mut *self.bytes;
-        let first = codec.find(codec.read(table, pair[0].bucket), 0);
-        let second = codec.find(codec.read(table, pair[1].bucket), 0);
-        if first.count | second.count == 0 {
-            return false;
-        }
-        let emptier = second.count > first.count;
-        let bucket = select_unpredictable(emptier, pair[1].bucket, pair[0].bucket);
-        let value = select_unpredictable(emptier, pair[1].value, pair[0].value);
-        codec.change(table, bucket, select_unpredictable(emptier, second.position, first.position), 0, value);
-        self.counts.entries += 1;
-        true
-    }
-
     /// Stores one copy of an entry whose buckets are full by moving others, or else counts all
     /// `copies` in the overflow. Returns how many it stored.
     #[inline(never)]
@@ -127,10 +161,11 @@ impl<A: Scheme> Cuckoo<A> {
             return self.overflow.add(entry, copies).map(|_| copies);
         }
         let mut buckets = Packed { scheme: self.scheme, codec, table: &mut self.bytes };
-        let Some(home) = vacate(&mut buckets, pair, self.plan.eviction_limit) else {
+        let limit = self.plan.eviction_limit;
+        let placed = dispatch!(_ => vacate(&mut buckets, pair, limit).is_some_and(#[inline(always)] |home| buckets.replace(home.bucket, 0, home.value)));
+        if !placed {
             return self.spill(lower(pair), copies).map(|()| copies);
-        };
-        buckets.replace(home.bucket, 0, home.value);
+        }
         self.counts.entries += 1;
         Ok(1)
     }
@@ -151,7 +186,9 @@ impl<A: Scheme> Cuckoo<A> {
     ) -> Result<()> {
         let pair = self.scheme.pair(entry);
         while copies > 0 {
-            copies -= if self.place_directly(codec, pair) { 1 } else { self.place_crowded(codec, pair, copies)? };
+            let placed = place_directly(codec, &mut self.bytes, pair, false);
+            self.counts.entries += u64::from(placed);
+            copies -= if placed { 1 } else { self.place_crowded(codec, pair, copies)? };
         }
         Ok(())
     }
@@ -223,11 +260,6 @@ impl<A: Scheme, const N: usize, const WIDTH: u32, const SORTED: bool> Buckets
     #[inline(always)]
     fn has_room(&self, bucket: u64) -> bool {
         self.codec.holds(self.codec.read(self.table, bucket), 0, false)
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, bucket: u64) {
-        self.codec.prefetch(self.table.as_ptr(), bucket);
     }
 
     #[inline(always)]

@@ -62,6 +62,18 @@ pub(super) fn prefetcher<const N: usize, const WIDTH: u32, const SORTED: bool>(
     }
 }
 
+/// Calls `work` with each chunk of located keys, in order, until it fails.
+#[inline(always)]
+pub(super) fn each_chunk<A: Scheme, E, P: Fn(&Pairs, usize)>(
+    scheme: A,
+    hashes: &dyn Hashes,
+    prefetch: P,
+    work: impl FnMut(Range<usize>, &Pairs, Ahead<'_, 4, P>) -> Result<(), E>,
+) -> Result<(), E> {
+    let locate = |range, chunk: &mut Pairs| locate_chunk(scheme, hashes, range, chunk);
+    pipeline(hashes.count(), scheme.bytes() as usize, locate, prefetch, work)
+}
+
 /// Calls `visit` with each key's index and entries, in order, until it fails.
 #[inline(always)]
 pub(super) fn each_pair<A: Scheme, E>(
@@ -70,11 +82,9 @@ pub(super) fn each_pair<A: Scheme, E>(
     prefetch: impl Fn(&Pairs, usize),
     mut visit: impl FnMut(usize, [Entry; 2]) -> Result<(), E>,
 ) -> Result<(), E> {
-    pipeline(
-        hashes.count(),
-        scheme.bytes() as usize,
-        #[inline(always)]
-        |range, chunk| locate_chunk(scheme, hashes, range, chunk),
+    each_chunk(
+        scheme,
+        hashes,
         prefetch,
         #[inline(always)]
         |range, chunk, ahead| {
@@ -111,14 +121,17 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
         answers: &mut [bool],
     ) {
         let (table, len) = (self.table, answers.len().min(CHUNK));
-        for index in 0..len {
-            ahead.fetch(index);
-            for (side, columns) in loaded.iter_mut().enumerate() {
-                for (word, column) in columns.iter_mut().enumerate() {
-                    column[index] = read_word(table, (codec.bit(chunk[side][index], word) / 8) as usize);
+        ahead.each(
+            len,
+            #[inline(always)]
+            |index| {
+                for (side, columns) in loaded.iter_mut().enumerate() {
+                    for (word, column) in columns.iter_mut().enumerate() {
+                        column[index] = read_word(table, (codec.bit(chunk[side][index], word) / 8) as usize);
+                    }
                 }
-            }
-        }
+            },
+        );
         for (index, answer) in answers[..len].iter_mut().enumerate() {
             let mut hits = 0;
             for (entry, columns) in pair_at::<A>(chunk, index).into_iter().zip(&*loaded) {
@@ -145,11 +158,9 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
         answers: &mut [bool],
     ) {
         let mut loaded = [[[0; CHUNK]; N]; 2];
-        let Ok(()) = pipeline(
-            hashes.count(),
-            self.table.len(),
-            #[inline(always)]
-            |range, chunk| locate_chunk(self.scheme, hashes, range, chunk),
+        let Ok(()) = each_chunk(
+            self.scheme,
+            hashes,
             prefetcher(codec, self.table.as_ptr()),
             #[inline(always)]
             |range, chunk, ahead| -> Done {

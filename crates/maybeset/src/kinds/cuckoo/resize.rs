@@ -13,8 +13,8 @@ use crate::{Error, FormatError, Plan, Result, Setting};
 
 /// A scheme's way of dealing with more keys.
 pub trait Resize: Scheme {
-    /// Whether another entry has to wait for [`grow`](Self::grow).
-    fn is_full(table: &Cuckoo<Self>) -> bool;
+    /// How many more keys go in before the table has to [`grow`](Self::grow).
+    fn room(table: &Cuckoo<Self>) -> u64;
 
     /// Makes room, or says why not and changes nothing.
     fn grow(table: &mut Cuckoo<Self>) -> Result<()>;
@@ -28,8 +28,8 @@ pub trait Resize: Scheme {
 
 impl Resize for Fixed {
     #[inline(always)]
-    fn is_full(table: &Cuckoo<Self>) -> bool {
-        table.counts.len >= table.plan.capacity
+    fn room(table: &Cuckoo<Self>) -> u64 {
+        table.plan.capacity.saturating_sub(table.counts.len)
     }
 
     fn grow(table: &mut Cuckoo<Self>) -> Result<()> {
@@ -58,8 +58,8 @@ const BEARABLE_RATE: f64 = 0.02;
 
 impl Resize for Growing {
     #[inline(always)]
-    fn is_full(table: &Cuckoo<Self>) -> bool {
-        table.counts.entries >= table.scheme.capacity()
+    fn room(table: &Cuckoo<Self>) -> u64 {
+        table.plan.capacity.saturating_sub(table.counts.entries)
     }
 
     #[cold]

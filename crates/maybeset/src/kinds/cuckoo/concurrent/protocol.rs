@@ -210,11 +210,6 @@ impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Buckets for &Sha
         self.codec().holds(self.read(bucket), 0, false)
     }
 
-    #[inline(always)]
-    fn prefetch(&self, bucket: u64) {
-        self.codec().prefetch(self.words.as_ptr().cast(), bucket);
-    }
-
     /// The entry may have gone since the search saw it. One copy is made and one is cleared all the
     /// same, so the count stays right.
     fn shift(&mut self, from: Entry, to: Entry) -> bool {

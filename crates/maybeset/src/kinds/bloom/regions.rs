@@ -1,0 +1,86 @@
+//! Inserts from several threads into a plain Bloom table, without atomics.
+//!
+//! Each thread sorts its probes into one short queue per region of the table, and locks a region
+//! only to apply a full queue. Cells do not care about order, so the bytes are the same as ever.
+
+use std::sync::{Mutex, PoisonError};
+use std::vec::Vec;
+
+use super::Layout;
+use crate::batch::{CHUNK, Hashes};
+use crate::key::hash::reduce;
+use crate::storage::reserve;
+
+/// Enough that two threads seldom want the same one.
+const REGIONS_PER_THREAD: usize = 16;
+const MAX_REGIONS: usize = 256;
+/// Long enough to keep the prefetcher busy. The odd number of cache lines keeps the queues' ends
+/// out of each other's cache sets.
+const QUEUE: usize = 1024 - 8;
+
+/// A table cut into regions that threads can fill at once.
+pub(crate) struct Regions<'a, L> {
+    layout: L,
+    regions: Vec<Mutex<&'a mut [u8]>>,
+    /// The logarithm of the units in a region.
+    shift: u32,
+}
+
+impl<'a, L: Layout> Regions<'a, L> {
+    pub(crate) const MIN_TABLE_BYTES: usize = 16 << 20;
+
+    pub(crate) fn new(layout: L, table: &'a mut [u8], threads: usize) -> Option<Self> {
+        let region_bytes = table.len().div_ceil(MAX_REGIONS.min(threads * REGIONS_PER_THREAD)).next_power_of_two();
+        let mut regions = Vec::new();
+        reserve(&mut regions, table.len().div_ceil(region_bytes)).ok()?;
+        regions.extend(table.chunks_mut(region_bytes).map(Mutex::new));
+        Some(Self { layout, regions, shift: (region_bytes as u64 * 8 / L::UNIT_BITS).ilog2() })
+    }
+
+    /// Queues for one thread.
+    pub(crate) fn queues(&self) -> Option<Vec<[u64; QUEUE]>> {
+        let mut queues = Vec::new();
+        reserve(&mut queues, self.regions.len()).ok()?;
+        queues.resize(self.regions.len(), [0; QUEUE]);
+        Some(queues)
+    }
+
+    pub(crate) fn insert(&self, hashes: &dyn Hashes, queues: &mut [[u64; QUEUE]]) {
+        let (layout, shift) = (self.layout, self.shift);
+        let (mut states, mut regions, mut places, mut filled) = ([0; CHUNK], [0; CHUNK], [0; CHUNK], [0; MAX_REGIONS]);
+        for start in (0..hashes.count()).step_by(CHUNK) {
+            let states = &mut states[..CHUNK.min(hashes.count() - start)];
+            hashes.fill(start, states);
+            for probe in 0..layout.probes() {
+                if probe > 0 {
+                    states.iter_mut().for_each(|state| *state = layout.next(*state));
+                }
+                for (region, &state) in regions.iter_mut().zip(&*states) {
+                    *region = (reduce(state, layout.units()) >> shift) as u8;
+                }
+                // Two loops, since a store whose address is still being loaded holds up later loads.
+                let mut fullest = 0;
+                for (place, &region) in places.iter_mut().zip(&regions[..states.len()]) {
+                    *place = filled[usize::from(region)];
+                    filled[usize::from(region)] = *place + 1;
+                    fullest = fullest.max(*place);
+                }
+                for ((&place, &region), &state) in places.iter().zip(&regions).zip(&*states) {
+                    queues[usize::from(region)][place] = state;
+                }
+                if fullest + CHUNK >= QUEUE {
+                    self.flush(queues, &mut filled, QUEUE - CHUNK);
+                }
+            }
+        }
+        self.flush(queues, &mut filled, 0);
+    }
+
+    /// Applies and empties the queues that hold more than `longer_than` probes.
+    fn flush(&self, queues: &[[u64; QUEUE]], filled: &mut [usize], longer_than: usize) {
+        for (region, len) in filled[..queues.len()].iter_mut().enumerate().filter(|(_, len)| **len > longer_than) {
+            let mut bytes = self.regions[region].lock().unwrap_or_else(PoisonError::into_inner);
+            self.layout.apply(&mut bytes, (region as u64) << self.shift, &queues[region][..core::mem::take(len)]);
+        }
+    }
+}
