@@ -66,7 +66,7 @@ impl Resize for Growing {
     fn grow(table: &mut Cuckoo<Self>) -> Result<()> {
         let doubled = table.doubled(table.plan)?;
         // Only a damaged or forged table is this choked, and doubling would copy its entries without end.
-        if Self::is_full(&doubled) && Census::of(&doubled).spent() > 3 * doubled.scheme.buckets() {
+        if Self::room(&doubled) == 0 && Census::of(&doubled).spent() > 3 * doubled.scheme.buckets() {
             return Err(FormatError::Invalid("share of copied entries").into());
         }
         *table = doubled;
