@@ -11,7 +11,7 @@ use crate::{Error, Result};
 const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
-/// Bytes that start on a cache line.
+/// Bytes that start on a cache line, unless [`narrow`](Self::narrow) has moved the start off one.
 pub struct Buffer {
     /// `len` initialised bytes, inside the memory that `owner` keeps alive for this buffer alone.
     start: NonNull<u8>,

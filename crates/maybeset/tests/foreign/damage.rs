@@ -73,7 +73,8 @@ fn lying_headers_are_errors() {
         assert_malformed(&file);
         assert_malformed(&gzip(&file));
     }
-    // A smaller table must not pass for one with attached data.
+    // A smaller table must not pass for one with attached data, or for one that other data follows.
+    assert_error(AnyFilter::from_bytes(&patched("parquet/duckdb-longs.parquet", 5350, &[0x10])), "footer contradicts");
     assert_malformed(&patched("dcso/unicode.bloom", 32, &[100]));
 
     let parquet = bytes("parquet/pyarrow-unicode.sbbf");

@@ -14,9 +14,17 @@ pub(super) struct Leaf {
     pub name: String,
     /// How its values are hashed, or the name of a type that we cannot encode.
     pub keys: core::result::Result<Keys, &'static str>,
-    /// For each row group that has rows, the offset of its filter if it has one.
-    pub filters: Vec<Option<u64>>,
+    /// For each row group that has rows, where its filter is, if it has one.
+    pub filters: Vec<Option<Place>>,
     pub encrypted: bool,
+}
+
+/// Where a filter lies in the file.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub offset: u64,
+    /// With its header. Older writers leave it out.
+    pub len: Option<i64>,
 }
 
 pub(super) fn leaves(footer: &[u8]) -> Result<Vec<Leaf>> {
@@ -29,8 +37,8 @@ pub(super) fn leaves(footer: &[u8]) -> Result<Vec<Leaf>> {
         let [chunks, rows] = row_group?.fields([1, 3])?;
         let (mut chunks, has_rows) = (required(chunks)?.items()?, required(rows)?.int()? != 0);
         for leaf in &mut leaves {
-            let offset = leaf.read_chunk(chunks.next().ok_or(Flaw::Malformed)??)?;
-            leaf.filters.extend(has_rows.then_some(offset));
+            let place = leaf.read_chunk(chunks.next().ok_or(Flaw::Malformed)??)?;
+            leaf.filters.extend(has_rows.then_some(place));
         }
         if chunks.next().is_some() {
             return Err(Flaw::Malformed);
@@ -48,12 +56,12 @@ fn int(field: Option<Value<'_>>) -> Result<Option<i64>> {
 }
 
 impl Leaf {
-    /// Takes in a `ColumnChunk`, and gives the offset of its filter.
-    fn read_chunk(&mut self, chunk: Value<'_>) -> Result<Option<u64>> {
+    /// Takes in a `ColumnChunk`, and gives the place of its filter.
+    fn read_chunk(&mut self, chunk: Value<'_>) -> Result<Option<Place>> {
         let [other_file, metadata, encryption] = chunk.fields([1, 3, 8])?;
         self.encrypted |= encryption.is_some();
         let Some(metadata) = metadata else { return Ok(None) };
-        let [path, offset] = metadata.fields([3, 14])?;
+        let [path, offset, len] = metadata.fields([3, 14, 15])?;
         if self.filters.is_empty() {
             let parts: Result<Vec<_>> = required(path)?.items()?.map(|part| part?.binary()).collect();
             self.name = String::from_utf8_lossy(&parts?.join(&b'.')).into_owned();
@@ -62,7 +70,8 @@ impl Leaf {
             return Ok(None);
         }
         // No filter can start inside the magic, so such an offset stands for none.
-        Ok(int(offset)?.filter(|&offset| offset > 0).map(i64::cast_unsigned))
+        let (offset, len) = (int(offset)?.filter(|&offset| offset > 0), int(len)?);
+        Ok(offset.map(|offset| Place { offset: offset.cast_unsigned(), len }))
     }
 }
 

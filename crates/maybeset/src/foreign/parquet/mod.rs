@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use std::io::{Read, Seek, SeekFrom};
 
-use footer::{Leaf, required};
+use footer::{Leaf, Place, required};
 pub(crate) use logical::Logical;
 use thrift::{Flaw, Value};
 
@@ -133,9 +133,12 @@ pub(crate) fn read(mut file: impl Read + Seek, name: Option<&str>, load: Load) -
     let zeros = if let Keys::Logical(logical) = keys { logical.zeros() } else { None };
 
     let mut tables = Vec::new();
-    for &offset in leaf.filters.iter().flatten() {
+    for &Place { offset, len: stated } in leaf.filters.iter().flatten() {
         let head = read_at(offset, len.saturating_sub(offset).min(MAX_HEADER_BYTES as u64), false)?;
         let (shape, header_len) = decode_header(&head)?;
+        if stated.is_some_and(|stated| stated.cast_unsigned() != header_len as u64 + shape.bytes()) {
+            return Err(FormatError::Invalid("table size, which the Parquet footer contradicts").into());
+        }
         let mut table = Table::new(Header::of(shape), read_at(offset + header_len as u64, shape.bytes(), true)?);
         // Writers hash -0 as it is, and keys are looked up as 0.
         if let Some([negative, positive]) = zeros
