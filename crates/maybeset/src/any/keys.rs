@@ -134,11 +134,14 @@ impl KeyBatch {
     }
 
     #[cfg(feature = "foreign")]
-    #[inline]
+    #[inline(always)]
     fn push_foreign(&mut self, hasher: ForeignHasher, key: AnyKey<'_>) -> Result<()> {
         reserve(&mut self.hashes, 2)?;
-        self.hashes.extend_from_slice(&hasher.hash(key, &mut self.scratch)?);
-        self.hashes.truncate(self.hashes.len() + hasher.words() - 2);
+        let [first, second] = hasher.hash(key, &mut self.scratch)?;
+        self.hashes.push(first);
+        if hasher.words() == 2 {
+            self.hashes.push(second);
+        }
         Ok(())
     }
 

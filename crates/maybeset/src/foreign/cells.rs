@@ -3,6 +3,7 @@
 use super::hash::Hash;
 use super::shape::Shape;
 use crate::Kind;
+use crate::batch::{Done, pipeline};
 use crate::key::hash::reduce;
 use crate::simd::prefetch;
 
@@ -19,6 +20,9 @@ pub(super) trait Cells: Copy {
 
     /// Whether all the key's bits are set.
     fn test(self, table: &[u8], hash: Hash) -> bool;
+
+    /// Sets the answers of the keys that may be present, and leaves the others.
+    fn mark_present(self, table: &[u8], hashes: &[u64], answers: &mut [bool]);
 
     /// Sets the key's bits, and counts those that were clear.
     fn set(self, table: &mut [u8], hash: Hash) -> u32;
@@ -91,6 +95,20 @@ impl Cells for SplitBlock {
     }
 
     #[inline(always)]
+    fn mark_present(self, table: &[u8], hashes: &[u64], answers: &mut [bool]) {
+        let Ok(()) = each(
+            self,
+            hashes,
+            table,
+            #[inline(always)]
+            |index, hash| -> Done {
+                answers[index] |= self.test(table, hash);
+                Ok(())
+            },
+        );
+    }
+
+    #[inline(always)]
     fn set(self, table: &mut [u8], [hash, _]: Hash) -> u32 {
         let bytes = &mut table.as_chunks_mut::<BLOCK_BYTES>().0[self.block(hash)];
         let (mut block, mut new): ([u64; 4], _) = (bytemuck::cast(*bytes), 0);
@@ -141,10 +159,10 @@ impl<const GEOMETRIC: bool> Spread<GEOMETRIC> {
         Self { bits, hashes: shape.hashes, negative, shift: if shape.is_narrow() { 32 } else { 0 } }
     }
 
-    /// Steps to a key's next bit, and gives its byte and its place in that byte.
+    /// Steps to a key's next bit, and gives its position in the table's bytes.
     #[inline(always)]
-    fn next(self, [term, step]: &mut Hash) -> (usize, u32) {
-        let position = if GEOMETRIC {
+    fn next(self, [term, step]: &mut Hash) -> u64 {
+        if GEOMETRIC {
             let modulo_prime = |value: u64| value.min(value.wrapping_sub(59u64.wrapping_neg()));
             *term = modulo_prime(modulo_prime(*term).wrapping_mul(1469u64.wrapping_neg()));
             self.bits.of(*term)
@@ -153,8 +171,7 @@ impl<const GEOMETRIC: bool> Spread<GEOMETRIC> {
             *term = term.wrapping_add(*step);
             // Java writes its words big-endian.
             self.bits.of(value >> self.shift) ^ 56
-        };
-        ((position / 8) as usize, (position % 8) as u32)
+        }
     }
 }
 
@@ -164,34 +181,88 @@ impl<const GEOMETRIC: bool> Cells for Spread<GEOMETRIC> {
     #[inline(always)]
     fn prefetch(self, table: *const u8, mut hash: Hash) {
         for _ in 0..self.hashes.min(32) {
-            prefetch(table.wrapping_add(self.next(&mut hash).0));
+            prefetch(table.wrapping_add((self.next(&mut hash) / 8) as usize));
         }
     }
 
     #[inline(always)]
     fn test(self, table: &[u8], mut hash: Hash) -> bool {
-        let mut all = 1;
-        for probe in 0..self.hashes {
-            let (byte, bit) = self.next(&mut hash);
-            all &= u32::from(table[byte]) >> bit;
-            // One bit stops half of all strangers, which no predictor can follow. Four stop nearly all.
-            if probe % 4 == 3 && all == 0 {
-                break;
+        (0..self.hashes).all(|_| is_set(table, self.next(&mut hash)))
+    }
+
+    /// Each bit stops about half of the strangers, which no branch predictor can follow. So many keys
+    /// take each probe together, and those that pass are packed to the front without a branch.
+    #[inline(always)]
+    fn mark_present(self, table: &[u8], hashes: &[u64], answers: &mut [bool]) {
+        const GROUP: usize = 512;
+        let (mut passing, mut positions) = ([(0, [0; 2]); GROUP], [0; GROUP]);
+        for (hashes, answers) in hashes.chunks(GROUP * Self::WORDS).zip(answers.chunks_mut(GROUP)) {
+            for (index, (slot, key)) in passing.iter_mut().zip(hashes.chunks_exact(Self::WORDS)).enumerate() {
+                *slot = (index, [key[0], key[Self::WORDS - 1]]);
             }
+            let (mut left, mut probes) = (answers.len(), 0);
+            while left > 0 && probes < self.hashes {
+                for ((_, hash), position) in passing[..left].iter_mut().zip(&mut positions) {
+                    *position = self.next(hash);
+                    prefetch(table.as_ptr().wrapping_add((*position / 8) as usize));
+                }
+                let mut kept = 0;
+                for (index, &position) in positions[..left].iter().enumerate() {
+                    passing[kept % GROUP] = passing[index];
+                    kept += usize::from(is_set(table, position));
+                }
+                (left, probes) = (kept, probes + 1);
+            }
+            passing[..left].iter().for_each(|&(index, _)| answers[index] = true);
         }
-        all != 0
     }
 
     #[inline(always)]
     fn set(self, table: &mut [u8], mut hash: Hash) -> u32 {
         let mut new = 0;
         for _ in 0..self.hashes {
-            let (byte, bit) = self.next(&mut hash);
-            new += u32::from(!table[byte]) >> bit & 1;
-            table[byte] |= 1 << bit;
+            let position = self.next(&mut hash);
+            new += u32::from(!is_set(table, position));
+            table[(position / 8) as usize] |= 1 << (position % 8);
         }
         new
     }
+}
+
+#[inline(always)]
+fn is_set(table: &[u8], position: u64) -> bool {
+    u32::from(table[(position / 8) as usize]) >> (position % 8) & 1 == 1
+}
+
+/// Calls `visit` with the index and hash of each key in order, until it fails, having prefetched its bits.
+#[inline(always)]
+pub(super) fn each<C: Cells, E>(
+    cells: C,
+    hashes: &[u64],
+    table: *const [u8],
+    mut visit: impl FnMut(usize, Hash) -> Result<(), E>,
+) -> Result<(), E> {
+    pipeline(
+        hashes.len() / C::WORDS,
+        table.len(),
+        #[inline(always)]
+        |range, [first, last]| {
+            let keys = hashes[range.start * C::WORDS..range.end * C::WORDS].chunks_exact(C::WORDS);
+            for ((first, last), key) in first.iter_mut().zip(last).zip(keys) {
+                (*first, *last) = (key[0], key[C::WORDS - 1]);
+            }
+        },
+        #[inline(always)]
+        |[first, last], index| cells.prefetch(table.cast(), [first[index], last[index]]),
+        #[inline(always)]
+        |range, [first, last], ahead| {
+            for (index, key) in range.enumerate() {
+                ahead.fetch(index);
+                visit(key, [first[index], last[index]])?;
+            }
+            Ok(())
+        },
+    )
 }
 
 #[cfg(test)]

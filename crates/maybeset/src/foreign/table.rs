@@ -1,10 +1,9 @@
 //! A foreign filter's bits, and the guard against overfilling them.
 
-use super::cells::{BLOCK_BYTES, Cells, Modulus, with_cells};
+use super::cells::{BLOCK_BYTES, Cells, Modulus, each, with_cells};
 use super::hash::Hash;
 use super::header::{Header, Recorded};
 use super::shape::Shape;
-use crate::batch::{Done, pipeline};
 use crate::kinds::bloom::{Layout, classic::Classic};
 use crate::plan::first_where;
 use crate::simd::dispatch;
@@ -85,16 +84,7 @@ impl Table {
     /// Sets the answers of the keys that may be present, and leaves the others.
     pub(super) fn mark_present(&self, hashes: &[u64], answers: &mut [bool]) {
         let table = &*self.bytes;
-        let Ok(()) = with_cells!(self, cells => dispatch!(_ => each(
-            cells,
-            hashes,
-            table,
-            #[inline(always)]
-            |index, hash| -> Done {
-                answers[index] |= cells.test(table, hash);
-                Ok(())
-            },
-        )));
+        with_cells!(self, cells => dispatch!(_ => cells.mark_present(table, hashes, answers)));
     }
 
     pub(super) fn insert(&mut self, hash: Hash) -> Result<()> {
@@ -180,35 +170,4 @@ impl PartialEq for Table {
 
 fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
     dispatch!(_ => words.map(|word| u64::from(word.count_ones())).sum())
-}
-
-/// Calls `visit` with the index and hash of each key in order, until it fails, having prefetched its bits.
-#[inline(always)]
-fn each<C: Cells, E>(
-    cells: C,
-    hashes: &[u64],
-    table: *const [u8],
-    mut visit: impl FnMut(usize, Hash) -> Result<(), E>,
-) -> Result<(), E> {
-    pipeline(
-        hashes.len() / C::WORDS,
-        table.len(),
-        #[inline(always)]
-        |range, [first, last]| {
-            let keys = hashes[range.start * C::WORDS..range.end * C::WORDS].chunks_exact(C::WORDS);
-            for ((first, last), key) in first.iter_mut().zip(last).zip(keys) {
-                (*first, *last) = (key[0], key[C::WORDS - 1]);
-            }
-        },
-        #[inline(always)]
-        |[first, last], index| cells.prefetch(table.cast(), [first[index], last[index]]),
-        #[inline(always)]
-        |range, [first, last], ahead| {
-            for (index, key) in range.enumerate() {
-                ahead.fetch(index);
-                visit(key, [first[index], last[index]])?;
-            }
-            Ok(())
-        },
-    )
 }
