@@ -1,0 +1,104 @@
+//! What every filter can do.
+
+use std::path::PathBuf;
+
+use maybeset::{AnyFilter, Encoding};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::column::{self, BATCH_ROWS};
+use crate::error::{raise, raise_for_file};
+use crate::key::with_key;
+use crate::shared::Shared;
+
+/// A filter that can be asked, measured and saved.
+#[pyclass(frozen, subclass, module = "maybeset._native")]
+pub struct Queries(pub Shared);
+
+#[pymethods]
+impl Queries {
+    #[new]
+    pub(super) fn new(shared: &Shared) -> Self {
+        Self(shared.clone())
+    }
+
+    fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let gil = Some(key.py());
+        with_key(key, |key| key.map_or(Ok(false), |key| self.0.read(gil, |filter| filter.contains(key)).map_err(raise)))
+    }
+
+    /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.
+    fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        let mut mask = Vec::new();
+        column::read(keys, &self.0, BATCH_ROWS, |gil, batch| {
+            batch
+                .answer(&mut mask, |keys, out| self.0.read(gil, |filter| filter.contains_many(keys, out)))?
+                .map_err(raise)
+        })?;
+        Ok(PyArray1::from_vec(keys.py(), mask))
+    }
+
+    /// The name of the key encoding, or None until the first key decides it.
+    #[getter]
+    fn key_type(&self, py: Python<'_>) -> Option<&'static str> {
+        let encoding = self.0.read(Some(py), AnyFilter::encoding);
+        (encoding != Encoding::Undecided).then(|| encoding.name())
+    }
+
+    /// The seed of the hash.
+    #[getter]
+    fn seed(&self, py: Python<'_>) -> u64 {
+        self.0.read(Some(py), AnyFilter::seed)
+    }
+
+    /// The bytes that the filter holds in memory.
+    #[getter]
+    fn nbytes(&self, py: Python<'_>) -> usize {
+        self.0.read(Some(py), AnyFilter::memory_bytes)
+    }
+
+    /// The number of keys: counted by the cuckoo kinds, and estimated from the whole table by the others.
+    fn estimated_keys(&self, py: Python<'_>) -> f64 {
+        self.0.scan(py, AnyFilter::estimated_keys)
+    }
+
+    /// The false-positive rate as things stand. This may read the whole table.
+    fn current_rate(&self, py: Python<'_>) -> f64 {
+        self.0.scan(py, AnyFilter::current_rate)
+    }
+
+    /// Saves the filter atomically: whatever happens, `path` holds the old file or the whole new one.
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.0.scan(py, |filter| filter.save(&path)).map_err(|cause| raise_for_file(&path, cause))
+    }
+
+    /// The bytes of the filter's file.
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        // Writing straight into the result saves a copy. Python must allocate it outside the lock,
+        // so another thread may change the length meanwhile.
+        loop {
+            let (len, mut fitted) = (self.0.read(Some(py), AnyFilter::file_bytes), false);
+            let bytes = PyBytes::new_with(py, len as usize, |out| {
+                let written = self.0.scan(py, |filter| (filter.file_bytes() == len).then(|| filter.write_to(out)));
+                fitted = written.transpose().map_err(raise)?.is_some();
+                Ok(())
+            })?;
+            if fitted {
+                return Ok(bytes);
+            }
+        }
+    }
+
+    fn _copy(&self, py: Python<'_>) -> PyResult<Shared> {
+        self.0.scan(py, AnyFilter::try_clone).map(Shared::from).map_err(raise)
+    }
+
+    fn _equals(&self, py: Python<'_>, other: &Self) -> bool {
+        self.0.equals(py, &other.0)
+    }
+
+    fn _exact_len(&self, py: Python<'_>) -> Option<u64> {
+        self.0.read(Some(py), AnyFilter::exact_len)
+    }
+}

@@ -1,0 +1,135 @@
+//! A column of keys, from any container, as batches of hashes.
+
+mod arrow;
+mod batch;
+mod capsule;
+mod numpy;
+mod objects;
+mod source;
+
+use std::time::{Duration, Instant};
+
+pub use batch::Batch;
+use maybeset::AnyFilter;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyList, PyTuple};
+use source::Source;
+
+use crate::shared::{Gil, Shared, release_if};
+
+/// Rows in a batch whose hashes stay in the cache between being written and being used.
+pub const BATCH_ROWS: usize = 8192;
+
+/// How long Ctrl-C may go unnoticed. Each look needs the GIL, which can take 5 ms to get.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Takes each batch as it fills.
+type Sink<'a> = &'a mut (dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send);
+
+/// Hashes `column` for `filter`, handing a batch to `sink` every `rows` rows and at the end.
+///
+/// If a row is bad or the read is interrupted, the rows before it are still handed over.
+pub fn read(
+    column: &Bound<'_, PyAny>,
+    filter: &Shared,
+    rows: usize,
+    mut sink: impl FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send,
+) -> PyResult<()> {
+    let mut reader = Reader::new(column.py(), filter, rows, &mut sink);
+    let outcome = reader.column(column);
+    reader.flush(Some(column.py())).and(outcome)
+}
+
+/// Hashes all of `column` for `filter` into one batch.
+pub fn read_whole(column: &Bound<'_, PyAny>, filter: &Shared) -> PyResult<Batch> {
+    let mut never = |_: Gil<'_>, _: &Batch| Ok(());
+    let mut reader = Reader::new(column.py(), filter, usize::MAX, &mut never);
+    reader.column(column).map(|()| reader.batch)
+}
+
+struct Reader<'a> {
+    batch: Batch,
+    rows: usize,
+    sink: Sink<'a>,
+    signals: Signals,
+}
+
+impl<'a> Reader<'a> {
+    fn new(py: Python<'_>, filter: &Shared, rows: usize, sink: Sink<'a>) -> Self {
+        Self { batch: filter.read(Some(py), AnyFilter::batch).into(), rows, sink, signals: Signals::default() }
+    }
+
+    fn column(&mut self, column: &Bound<'_, PyAny>) -> PyResult<()> {
+        static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        if let Ok(list) = column.cast_exact::<PyList>() {
+            return self.list(list);
+        } else if let Ok(tuple) = column.cast_exact::<PyTuple>() {
+            return self.held(column.py(), tuple.iter());
+        } else if let Some(outcome) = self.plain_array(column) {
+            return outcome;
+        }
+        let unwrapped = UNWRAP.import(column.py(), "maybeset._inputs", "unwrap_column")?.call1((column,))?;
+        let (form, data, nulls): (Bound<'_, PyAny>, Bound<'_, PyAny>, _) = unwrapped.extract()?;
+        match form.extract()? {
+            "arrow array" => self.arrow_array(&data),
+            "arrow stream" => self.arrow_stream(&data),
+            "iterable" => self.objects(column.py(), data.try_iter()?),
+            form => self.array(form, &data, nulls),
+        }
+    }
+
+    /// Reads a column that lies in native memory.
+    fn source(&mut self, gil: Gil<'_>, source: &dyn Source) -> PyResult<()> {
+        let mut start = 0;
+        while start < source.len() {
+            let end = source.len().min(start + self.room());
+            source.read(start..end, &mut self.batch)?;
+            self.pause(gil)?;
+            start = end;
+        }
+        Ok(())
+    }
+
+    /// The rows to read before the next pause.
+    fn room(&self) -> usize {
+        (self.rows - self.batch.len()).min(BATCH_ROWS)
+    }
+
+    /// Hands over the batch if it is full, and lets Ctrl-C in.
+    fn pause(&mut self, gil: Gil<'_>) -> PyResult<()> {
+        if self.batch.len() == self.rows {
+            self.flush(gil)?;
+        }
+        self.signals.check(gil)
+    }
+
+    fn flush(&mut self, gil: Gil<'_>) -> PyResult<()> {
+        if self.batch.len() == 0 {
+            return Ok(());
+        }
+        let outcome = release_if(self.batch.len() > BATCH_ROWS, gil, |gil| (self.sink)(gil, &self.batch));
+        self.batch.advance();
+        outcome
+    }
+}
+
+/// Runs Python's signal handlers now and then during a long call.
+#[derive(Default)]
+pub struct Signals {
+    checked: Option<Instant>,
+}
+
+impl Signals {
+    /// Fails with whatever a handler raised, such as `KeyboardInterrupt`.
+    pub fn check(&mut self, gil: Gil<'_>) -> PyResult<()> {
+        if let Some(py) = gil {
+            return py.check_signals();
+        }
+        if self.checked.get_or_insert_with(Instant::now).elapsed() < SIGNAL_INTERVAL {
+            return Ok(());
+        }
+        self.checked = None;
+        Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()))
+    }
+}

@@ -1,0 +1,165 @@
+//! NumPy arrays, with any stride.
+
+use half::f16;
+use maybeset::{AnyKey, Error};
+use numpy::ndarray::{ArrayView1, ArrayView2};
+use numpy::prelude::*;
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyUntypedArray};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use super::source::{Nullable, Number, Source};
+use super::{Batch, Reader};
+use crate::shared::release_if;
+
+/// Arrays up to this length take a few microseconds, and keep the GIL.
+const SHORT: usize = 1024;
+
+/// True where a row is null.
+type Mask<'py> = Option<PyReadonlyArray1<'py, bool>>;
+
+impl Reader<'_> {
+    /// Reads `column` if it is an ordinary array of numbers, which needs no help from Python.
+    pub(super) fn plain_array(&mut self, column: &Bound<'_, PyAny>) -> Option<PyResult<()>> {
+        let array = column.cast_exact::<PyUntypedArray>().ok()?;
+        let plain = array.ndim() == 1 && array.is_contiguous() && array.is_aligned();
+        (plain && array.dtype().is_native_byteorder() != Some(false)).then(|| self.any_numbers(array, &None))?
+    }
+
+    /// Reads an array in one of the forms that `unwrap_column` gives.
+    pub(super) fn array(&mut self, form: &str, array: &Bound<'_, PyAny>, mask: Mask<'_>) -> PyResult<()> {
+        let py = array.py();
+        match form {
+            "objects" => {
+                let objects = array.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
+                self.held(py, objects.as_array().iter().map(|object| object.bind(py).clone()))
+            }
+            "code points" => {
+                let rows = array.cast::<PyArray2<u32>>()?.try_readonly()?;
+                self.masked(py, CodePoints(rows.as_array()), &mask)
+            }
+            "bytes" | "padded bytes" => {
+                let rows = array.cast::<PyArray2<u8>>()?.try_readonly()?;
+                self.masked(py, ByteRows { rows: rows.as_array(), padded: form != "bytes" }, &mask)
+            }
+            _ => {
+                let array = array.cast::<PyUntypedArray>()?;
+                self.any_numbers(array, &mask).unwrap_or_else(|| {
+                    Err(PyTypeError::new_err(format!("a column of {} cannot be used as keys", array.dtype())))
+                })
+            }
+        }
+    }
+
+    fn any_numbers(&mut self, array: &Bound<'_, PyUntypedArray>, mask: &Mask<'_>) -> Option<PyResult<()>> {
+        let dtype = array.dtype();
+        Some(match (dtype.kind(), dtype.itemsize()) {
+            (b'i', 1) => self.numbers::<i8>(array, mask),
+            (b'i', 2) => self.numbers::<i16>(array, mask),
+            (b'i', 4) => self.numbers::<i32>(array, mask),
+            (b'i', 8) => self.numbers::<i64>(array, mask),
+            (b'u', 1) => self.numbers::<u8>(array, mask),
+            (b'u', 2) => self.numbers::<u16>(array, mask),
+            (b'u', 4) => self.numbers::<u32>(array, mask),
+            (b'u', 8) => self.numbers::<u64>(array, mask),
+            (b'f', 2) => self.numbers::<f16>(array, mask),
+            (b'f', 4) => self.numbers::<f32>(array, mask),
+            (b'f', 8) => self.numbers::<f64>(array, mask),
+            _ => return None,
+        })
+    }
+
+    fn numbers<T: Number + Element>(&mut self, array: &Bound<'_, PyAny>, mask: &Mask<'_>) -> PyResult<()> {
+        let numbers = array.cast::<PyArray1<T>>()?.try_readonly()?;
+        match numbers.as_slice() {
+            Ok(slice) => self.masked(array.py(), slice, mask),
+            Err(_) => self.masked(array.py(), numbers.as_array(), mask),
+        }
+    }
+
+    fn masked(&mut self, py: Python<'_>, values: impl Source + Send, mask: &Mask<'_>) -> PyResult<()> {
+        let mask = mask.as_ref().map(|mask| mask.as_array());
+        release_if(values.len() > SHORT, Some(py), |gil| match mask {
+            Some(mask) => self.source(gil, &Nullable { values, is_null: |row: usize| mask[row] }),
+            None => self.source(gil, &values),
+        })
+    }
+}
+
+impl<T: Number> Source for ArrayView1<'_, T> {
+    fn len(&self) -> usize {
+        self.dim()
+    }
+
+    #[inline(always)]
+    fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
+        self[row].push(batch)
+    }
+}
+
+/// Fixed-width bytes: `bytes_`, which is padded with zeros, or `void`, which is not.
+struct ByteRows<'a> {
+    rows: ArrayView2<'a, u8>,
+    padded: bool,
+}
+
+impl Source for ByteRows<'_> {
+    fn len(&self) -> usize {
+        self.rows.nrows()
+    }
+
+    #[inline(always)]
+    fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
+        let bytes = item(&self.rows, row);
+        batch.push(Some(AnyKey::Bytes(if self.padded { unpadded(bytes) } else { bytes })))
+    }
+}
+
+/// `str_`: fixed-width UTF-32, padded with zeros.
+struct CodePoints<'a>(ArrayView2<'a, u32>);
+
+impl Source for CodePoints<'_> {
+    fn len(&self) -> usize {
+        self.0.nrows()
+    }
+
+    #[inline(always)]
+    fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
+        let points = unpadded(item(&self.0, row));
+        let mut ascii = [0; 256];
+        if points.len() <= ascii.len() {
+            // With no early exit, this vectorises.
+            let mut all_bits = 0;
+            for (byte, &point) in ascii.iter_mut().zip(points) {
+                *byte = point as u8;
+                all_bits |= point;
+            }
+            if all_bits < 0x80 {
+                return batch.push(Some(AnyKey::Bytes(&ascii[..points.len()])));
+            }
+        }
+        let mut text = String::with_capacity(size_of_val(points));
+        for &point in points {
+            let invalid = || batch.refuse(Error::InvalidKey("the string has a surrogate, so it has no UTF-8 form"));
+            text.push(char::from_u32(point).ok_or_else(invalid)?);
+        }
+        batch.push(Some(AnyKey::Bytes(text.as_bytes())))
+    }
+}
+
+#[inline(always)]
+fn item<'a, T>(rows: &'a ArrayView2<'_, T>, row: usize) -> &'a [T] {
+    rows.row(row).to_slice().expect("the units of one NumPy item are contiguous")
+}
+
+/// An item without its trailing zeros, as NumPy itself reads it.
+#[inline(always)]
+fn unpadded<T: Copy + Default + PartialEq>(mut item: &[T]) -> &[T] {
+    // One long item pads all the others, so most of a row can be zeros.
+    while let Some((rest, last)) = item.split_last_chunk::<8>()
+        && last.iter().fold(true, |zeros, &unit| zeros & (unit == T::default()))
+    {
+        item = rest;
+    }
+    &item[..item.iter().rposition(|&unit| unit != T::default()).map_or(0, |last| last + 1)]
+}

@@ -1,0 +1,75 @@
+//! The library's errors as Python exceptions.
+
+use std::path::Path;
+
+use maybeset::{Error as Cause, Setting};
+use pyo3::exceptions::{PyKeyError, PyMemoryError, PyOSError, PyTypeError, PyValueError};
+use pyo3::import_exception;
+use pyo3::prelude::*;
+
+import_exception!(maybeset._errors, Error);
+import_exception!(maybeset._errors, FilterFullError);
+import_exception!(maybeset._errors, FormatError);
+import_exception!(maybeset._errors, LimitError);
+
+/// The exception for a failed call on a filter.
+#[cold]
+pub fn raise(cause: Cause) -> PyErr {
+    let message = cause.to_string();
+    with_message(cause, message)
+}
+
+/// The exception for a failure that one row of a column is to blame for.
+#[cold]
+pub fn raise_at(row: usize, cause: Cause) -> PyErr {
+    let message = match cause {
+        Cause::Absent { .. } => format!("row {row}: the key is certainly not in the filter"),
+        _ => format!("row {row}: {cause}"),
+    };
+    with_message(cause, message)
+}
+
+/// The exception for a filter that could not be made or loaded, where a limit does not mean "full".
+pub fn raise_opening(cause: Cause) -> PyErr {
+    match cause {
+        Cause::Limit { .. } => LimitError::new_err(cause.to_string()),
+        _ => raise(cause),
+    }
+}
+
+/// The exception for a file that could not be loaded or saved.
+pub fn raise_for_file(path: &Path, cause: Cause) -> PyErr {
+    match &cause {
+        // Given an errno, `OSError` picks its own subclass, such as `FileNotFoundError`.
+        Cause::Io(io) if cfg!(unix) && io.raw_os_error().is_some() => {
+            let message = io.to_string();
+            let message = message.split(" (os error").next().map(str::to_owned);
+            PyOSError::new_err((io.raw_os_error(), message, path.as_os_str().to_owned()))
+        }
+        Cause::Format(_) => FormatError::new_err(format!("{}: {cause}", path.display())),
+        _ => raise_opening(cause),
+    }
+}
+
+fn with_message(cause: Cause, message: String) -> PyErr {
+    match cause {
+        Cause::Mismatch { expected: Setting::Encoding(_), .. } | Cause::Unsupported(_) => PyTypeError::new_err(message),
+        Cause::InvalidArgument(_)
+        | Cause::InvalidKey(_)
+        | Cause::RateTooLow { .. }
+        | Cause::TooLarge { .. }
+        | Cause::Mismatch { .. } => PyValueError::new_err(message),
+        Cause::OutOfMemory { .. } => PyMemoryError::new_err(message),
+        Cause::Full { .. } | Cause::Limit { .. } => FilterFullError::new_err(message),
+        Cause::Absent { .. } => PyKeyError::new_err(message),
+        Cause::Format(_) => FormatError::new_err(message),
+        Cause::Io(cause) => cause.into(),
+        _ => Error::new_err(message),
+    }
+}
+
+/// Makes room in a vector, or raises `MemoryError` where `reserve` would abort.
+#[inline]
+pub fn reserve<T>(vector: &mut Vec<T>, more: usize) -> PyResult<()> {
+    vector.try_reserve(more).map_err(|cause| PyMemoryError::new_err(cause.to_string()))
+}

@@ -1,0 +1,103 @@
+//! One Python value as a key.
+
+use maybeset::{AnyKey, Error};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyString};
+
+use crate::error::raise;
+
+/// Calls `then` with the key that `value` stands for, or with `None` for a null.
+#[inline(always)]
+pub fn with_key<T>(value: &Bound<'_, PyAny>, then: impl FnOnce(Option<AnyKey<'_>>) -> PyResult<T>) -> PyResult<T> {
+    let plain;
+    // Under the stable ABI an exact type is one comparison, and a subclass check is a call.
+    let key = if let Ok(text) = value.cast_exact::<PyString>() {
+        Some(AnyKey::Bytes(text.to_str()?.as_bytes()))
+    } else if value.is_exact_instance_of::<PyInt>() {
+        Some(AnyKey::Integer(integer(value)?))
+    } else if let Ok(bytes) = value.cast_exact::<PyBytes>() {
+        Some(AnyKey::Bytes(bytes.as_bytes()))
+    } else {
+        plain = Plain::of(value, f64::MANTISSA_DIGITS)?;
+        plain.key()?
+    };
+    then(key)
+}
+
+/// A key of one of the rarer types, in a form that cannot change while the GIL is released.
+enum Plain<'py> {
+    Null,
+    Integer(u64),
+    Text(Bound<'py, PyString>),
+    Bytes(Bound<'py, PyBytes>),
+}
+
+impl<'py> Plain<'py> {
+    /// `digits` is the precision that `value` was stored with, if it is a float.
+    fn of(value: &Bound<'py, PyAny>, digits: u32) -> PyResult<Self> {
+        static NUMPY_INTEGER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static NUMPY_DURATION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let py = value.py();
+        // NumPy counts its durations among the integers.
+        let is_numpy_integer = || -> PyResult<bool> {
+            let class = value.get_type();
+            Ok(class.is_subclass(NUMPY_INTEGER.import(py, "numpy", "integer")?)?
+                && !class.is(NUMPY_DURATION.import(py, "numpy", "timedelta64")?))
+        };
+        Ok(if value.is_none() {
+            Self::Null
+        } else if let Ok(float) = value.cast_exact::<PyFloat>() {
+            whole(float.value(), digits).map_err(raise)?.map_or(Self::Null, Self::Integer)
+        } else if let Ok(text) = value.cast::<PyString>() {
+            Self::Text(text.clone())
+        } else if let Ok(bytes) = value.cast::<PyBytes>() {
+            Self::Bytes(bytes.clone())
+        } else if (value.is_instance_of::<PyInt>() && !value.is_instance_of::<PyBool>()) || is_numpy_integer()? {
+            Self::Integer(integer(value)?)
+        } else if let Ok(bytes) = value.cast::<PyByteArray>() {
+            Self::Bytes(PyBytes::new(py, &bytes.to_vec()))
+        } else {
+            let (value, digits) = UNWRAP.import(py, "maybeset._inputs", "unwrap_key")?.call1((value,))?.extract()?;
+            return Self::of(&value, digits);
+        })
+    }
+
+    fn key(&self) -> PyResult<Option<AnyKey<'_>>> {
+        Ok(match self {
+            Self::Null => None,
+            Self::Integer(value) => Some(AnyKey::Integer(*value)),
+            Self::Text(text) => Some(AnyKey::Bytes(text.to_str()?.as_bytes())),
+            Self::Bytes(bytes) => Some(AnyKey::Bytes(bytes.as_bytes())),
+        })
+    }
+}
+
+/// An integer in two's complement.
+#[inline(always)]
+fn integer(value: &Bound<'_, PyAny>) -> PyResult<u64> {
+    value.extract().map(i64::cast_unsigned).or_else(|_: PyErr| {
+        value.extract().map_err(|_: PyErr| PyValueError::new_err("an integer key must be from -2^63 to 2^64 - 1"))
+    })
+}
+
+/// The integer that a float of `digits` binary digits stands for, or `None` for NaN.
+#[inline(always)]
+pub fn whole(value: f64, digits: u32) -> Result<Option<u64>, Error> {
+    let integer = value as i64;
+    // From 2^digits up, several integers round to one float, so the key may not be the one meant.
+    if integer as f64 == value && integer.unsigned_abs() < 1 << digits {
+        Ok(Some(integer.cast_unsigned()))
+    } else if value.is_nan() {
+        Ok(None)
+    } else if value.fract() == 0.0 {
+        Err(Error::InvalidKey(
+            "this float is too large to hold an integer exactly, so the ID may already be damaged: \
+             read the column as integers (in pandas, with dtype=\"Int64\")",
+        ))
+    } else {
+        Err(Error::InvalidKey("a float is a key only if it is a whole number"))
+    }
+}

@@ -1,0 +1,27 @@
+//! `maybeset._native`: conversions between Python and [`maybeset::AnyFilter`], which does the work.
+//!
+//! A key goes from [`key`] or [`column`] to a [`shared`] filter, by way of the [`classes`] that the
+//! public ones in `python/maybeset` derive from.
+
+mod classes;
+mod column;
+mod error;
+mod key;
+mod open;
+mod shared;
+
+use pyo3::prelude::*;
+
+/// The native half of maybeset. Import the public names from `maybeset`.
+#[pymodule(gil_used = true)]
+mod _native {
+    #[pymodule_export]
+    use crate::classes::{Inserts, Layers, Queries, Removals};
+    #[pymodule_export]
+    use crate::open::{build, build_layered, decode, open};
+    #[pymodule_export]
+    use crate::shared::Shared;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

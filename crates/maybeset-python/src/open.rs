@@ -1,0 +1,102 @@
+//! Making and loading filters.
+
+use std::path::PathBuf;
+
+use maybeset::{AnyFilter, Builder, Encoding, Kind, LayeredCuckooFilter, Load};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::error::{raise_for_file, raise_opening};
+use crate::shared::Shared;
+
+/// An empty filter of the named kind. Each setting that is not `None` goes to the builder.
+#[pyfunction]
+#[pyo3(signature = (kind, keys, **settings))]
+pub fn build(py: Python<'_>, kind: &str, keys: Option<&str>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Shared> {
+    let kind = Kind::PLANNED.into_iter().find(|known| known.name() == kind);
+    let kind = kind.ok_or_else(|| PyValueError::new_err("unknown kind of filter"))?;
+    let mut builder = AnyFilter::builder(kind, keys.map_or(Ok(Encoding::Undecided), encoding)?);
+    for (name, value) in settings.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
+        builder = set(builder, name.extract()?, &value)?;
+    }
+    py.detach(|| builder.build()).map(Shared::from).map_err(raise_opening)
+}
+
+fn set(builder: Builder<AnyFilter>, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Builder<AnyFilter>> {
+    Ok(match name {
+        "capacity" => builder.capacity(argument(name, value)?),
+        "rate" => builder.rate(argument(name, value)?),
+        "memory" => builder.memory(argument(name, value)?),
+        "seed" if value.eq("random")? => builder.random_seed(),
+        "seed" => builder.seed(argument(name, value)?),
+        "bits" => builder.bits(argument(name, value)?),
+        "hashes" => builder.hashes(argument(name, value)?),
+        "fingerprint_bits" => builder.fingerprint_bits(argument(name, value)?),
+        "semi_sorted" => builder.semi_sorted(argument(name, value)?),
+        "eviction_limit" => builder.eviction_limit(argument(name, value)?),
+        "memory_limit" => builder.memory_limit(argument(name, value)?),
+        _ => return Err(PyTypeError::new_err(format!("unknown setting {name}"))),
+    })
+}
+
+/// An empty layered filter.
+#[pyfunction]
+pub fn build_layered(
+    initial_buckets: &Bound<'_, PyAny>,
+    max_buckets: &Bound<'_, PyAny>,
+    seed: &Bound<'_, PyAny>,
+) -> PyResult<Shared> {
+    let filter = LayeredCuckooFilter::with_buckets(
+        argument("initial_buckets", initial_buckets)?,
+        argument("max_buckets", max_buckets)?,
+        argument("seed", seed)?,
+    );
+    Ok(AnyFilter::Layered(filter.map_err(raise_opening)?).into())
+}
+
+/// The filter in a file.
+#[pyfunction]
+pub fn open(
+    py: Python<'_>,
+    path: PathBuf,
+    mmap: bool,
+    limit: Option<Bound<'_, PyAny>>,
+    keys: Option<&str>,
+) -> PyResult<Shared> {
+    let load = if mmap { loader(limit)?.mapped() } else { loader(limit)? };
+    with_keys(py.detach(|| load.open(&path)).map_err(|cause| raise_for_file(&path, cause))?, keys)
+}
+
+/// The filter in the bytes of a file.
+#[pyfunction]
+pub fn decode(py: Python<'_>, data: &[u8], limit: Option<Bound<'_, PyAny>>, keys: Option<&str>) -> PyResult<Shared> {
+    let load = loader(limit)?;
+    with_keys(py.detach(|| load.from_bytes(data)).map_err(raise_opening)?, keys)
+}
+
+fn loader(limit: Option<Bound<'_, PyAny>>) -> PyResult<Load> {
+    limit.map_or(Ok(Load::new()), |limit| Ok(Load::new().limit(argument("limit", &limit)?)))
+}
+
+fn with_keys(filter: AnyFilter, _keys: Option<&str>) -> PyResult<Shared> {
+    Ok(filter.into())
+}
+
+fn encoding(name: &str) -> PyResult<Encoding> {
+    Encoding::from_name(name).ok_or_else(|| {
+        PyValueError::new_err(format!("keys must be \"text\", \"int\", \"loose\" or \"hex\", not {name:?}"))
+    })
+}
+
+/// Converts an argument, with an error that names it.
+pub fn argument<'py, T: FromPyObjectOwned<'py>>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T> {
+    value.extract::<T>().map_err(|cause| {
+        let cause: PyErr = cause.into();
+        if cause.is_instance_of::<PyOverflowError>(value.py()) {
+            PyValueError::new_err(format!("{name} is negative or too large"))
+        } else {
+            PyTypeError::new_err(format!("{name}: {}", cause.value(value.py())))
+        }
+    })
+}

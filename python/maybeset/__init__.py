@@ -1,0 +1,48 @@
+"""Bloom and cuckoo filters that answer "have I seen this key?" in a few bits per key.
+
+"No" is certain, and "maybe" is wrong at a rate that you pick.
+
+>>> import maybeset
+>>> seen = maybeset.BloomFilter(capacity=1_000_000, rate=0.01)
+>>> seen.update(["a", "b"])
+>>> "a" in seen
+True
+>>> seen.contains_many(["b", "c", None])
+array([ True, False, False])
+"""
+
+from . import _native
+from ._base import Filter
+from ._errors import Error, FilterFullError, FormatError, LimitError
+from ._inputs import Column, Key
+from ._kinds import (
+    BloomFilter,
+    ClassicBloomFilter,
+    CountingBloomFilter,
+    CuckooFilter,
+    GrowingCuckooFilter,
+    LayeredCuckooFilter,
+    Receipt,
+)
+from ._load import from_bytes, load
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "BloomFilter",
+    "ClassicBloomFilter",
+    "Column",
+    "CountingBloomFilter",
+    "CuckooFilter",
+    "Error",
+    "Filter",
+    "FilterFullError",
+    "FormatError",
+    "GrowingCuckooFilter",
+    "Key",
+    "LayeredCuckooFilter",
+    "LimitError",
+    "Receipt",
+    "from_bytes",
+    "load",
+]

@@ -1,0 +1,131 @@
+"""Unwraps other libraries' scalars and columns into the few forms that the native module reads.
+
+pandas, polars and pyarrow are never imported here: a value can be theirs only if they are loaded.
+"""
+
+import array
+import sys
+from collections.abc import Iterable
+from typing import Any, Protocol, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class _ArrowScalar(Protocol):
+    def as_py(self) -> Any: ...
+
+
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> object: ...
+
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+Key: TypeAlias = str | bytes | bytearray | memoryview | SupportsIndex | float | np.floating | _ArrowScalar | None
+"""One key. None and NaN are nulls."""
+
+Column: TypeAlias = Iterable[Key] | _ArrowArray | _ArrowStream
+"""Many keys: any iterable, or anything that exports an Arrow column."""
+
+_Mask: TypeAlias = NDArray[np.bool_] | None
+_Unwrapped: TypeAlias = tuple[str, object, _Mask]
+"""The name of a form, the data in that form, and a mask that is True for nulls."""
+
+_DOUBLE_DIGITS = sys.float_info.mant_dig
+
+
+def unwrap_key(key: Any) -> tuple[object, int]:
+    """A key as a built-in value, with the binary digits that it was stored in if it is a float."""
+    if isinstance(key, memoryview) or (isinstance(key, np.void) and key.dtype.names is None):
+        return key.tobytes(), _DOUBLE_DIGITS
+    if isinstance(key, float):
+        return float(key), _DOUBLE_DIGITS
+    if isinstance(key, np.float16 | np.float32):
+        return float(key), np.finfo(key.dtype).nmant + 1
+    if (pandas := sys.modules.get("pandas")) and (key is pandas.NA or key is pandas.NaT):
+        return None, _DOUBLE_DIGITS
+    if _is_masked(key) and key is np.ma.masked:
+        return None, _DOUBLE_DIGITS
+    if (pyarrow := sys.modules.get("pyarrow")) and isinstance(key, pyarrow.Scalar):
+        if isinstance(key, pyarrow.DictionaryScalar):
+            return key.value, _DOUBLE_DIGITS
+        if key.is_valid and pyarrow.types.is_floating(key.type):
+            return np.dtype(f"f{key.type.byte_width}").type(key.as_py()), _DOUBLE_DIGITS
+        return key.as_py(), _DOUBLE_DIGITS
+    raise TypeError(f"a key must be a string, bytes or an integer, not {type(key).__name__}")
+
+
+def unwrap_column(keys: Any) -> _Unwrapped:
+    """A column in a form that can be read in place, where it has one."""
+    if isinstance(keys, np.ndarray):
+        if _is_masked(keys):
+            return _from_numpy(np.ma.getdata(keys), np.ma.getmaskarray(keys))
+        return _from_numpy(keys)
+    if isinstance(keys, str | bytes | bytearray | memoryview):
+        raise TypeError(f"expected a column of keys, not one {type(keys).__name__}: put a single key in a list")
+    if pandas := sys.modules.get("pandas"):
+        if isinstance(keys, pandas.Series | pandas.Index):
+            return _from_pandas(keys.array, pandas)
+        if isinstance(keys, pandas.api.extensions.ExtensionArray):
+            return _from_pandas(keys, pandas)
+    if getattr(keys, "ndim", 1) != 1:
+        raise TypeError(f"expected one column of keys, not a {type(keys).__name__} of {keys.ndim} dimensions")
+    # polars would export the addresses of such a column's objects.
+    if (polars := sys.modules.get("polars")) and isinstance(keys, polars.Series) and keys.dtype == polars.Object:
+        return "iterable", keys, None
+    if hasattr(keys, "__arrow_c_array__"):
+        return "arrow array", keys.__arrow_c_array__(), None
+    if hasattr(keys, "__arrow_c_stream__"):
+        return "arrow stream", keys.__arrow_c_stream__(), None
+    if isinstance(keys, array.array):
+        return _from_numpy(np.asarray(keys))
+    return "iterable", keys, None
+
+
+def _is_masked(value: object) -> bool:
+    # NumPy loads its masked arrays on first use.
+    return "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray)
+
+
+def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
+    dtype = keys.dtype
+    if keys.ndim != 1:
+        raise TypeError(f"expected one column of keys, not an array of {keys.ndim} dimensions")
+    if dtype.names is not None:
+        raise TypeError("expected one column of keys, not an array of records: pick one of its fields")
+    if dtype.kind in "OT" and nulls is not None:
+        keys = np.where(nulls, np.array(None), keys.astype(object, copy=False))
+    elif dtype.kind == "T":
+        return "iterable", keys, None
+    # A field of a packed record, or another machine's byte order, is the one case for a copy.
+    if not (dtype.isnative and keys.flags.aligned) or (dtype.kind in "iufO" and keys.strides[0] % dtype.itemsize):
+        keys = keys.astype(dtype.newbyteorder("="))
+    match keys.dtype.kind:
+        case "O":
+            return "objects", keys, None
+        case "U":
+            return "code points", np.asarray(keys)[:, None].view(np.uint32), nulls
+        case "S":
+            return "padded bytes", np.asarray(keys)[:, None].view(np.uint8), nulls
+        case "V":
+            return "bytes", np.asarray(keys)[:, None].view(np.uint8), nulls
+        case _:
+            return "numbers", keys, nulls
+
+
+def _from_pandas(keys: Any, pandas: Any) -> _Unwrapped:
+    # A series' own Arrow export needs pyarrow, and copies or refuses a column of objects.
+    arrays = pandas.arrays
+    if isinstance(keys, arrays.ArrowExtensionArray):
+        return unwrap_column(keys.__arrow_array__())
+    if isinstance(keys, arrays.IntegerArray | arrays.FloatingArray):
+        nulls = keys.isna()
+        return _from_numpy(keys.to_numpy(keys.dtype.numpy_dtype, na_value=0), nulls if nulls.any() else None)
+    if isinstance(keys, pandas.Categorical) and len(keys.categories):
+        if isinstance(keys.categories.array, arrays.ArrowExtensionArray):
+            return unwrap_column(sys.modules["pyarrow"].array(keys))
+        return _from_numpy(keys.categories.to_numpy()[keys.codes], keys.codes < 0)
+    return _from_numpy(np.asarray(keys))

@@ -1,0 +1,201 @@
+"""The kinds of filter."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from . import _native
+from ._base import Counted, Intersectable, Multiset, wrap
+from ._inputs import Key
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+KeyType: TypeAlias = Literal["text", "int", "loose", "hex"]
+Seed: TypeAlias = int | Literal["random"]
+
+
+class BloomFilter(Intersectable):
+    """The fastest kind: a Bloom filter of cache-line blocks. It cannot remove keys.
+
+    Give two of `capacity`, `rate` and `memory`, and the third follows.
+
+    Args:
+        capacity: The number of distinct keys to hold.
+        rate: The false-positive rate at that capacity, 0.01 by default.
+        memory: A budget for the table, in bytes.
+        keys: "text", "int", "loose" or "hex". By default the first key decides between the first two.
+        seed: The seed of the hash, or "random". Filters merge only if their seeds are equal.
+    """
+
+    __module__ = "maybeset"
+
+    def __new__(
+        cls,
+        capacity: int | None = None,
+        rate: float | None = None,
+        *,
+        memory: int | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        return wrap(cls, _native.build("bloom", keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
+
+
+class ClassicBloomFilter(Intersectable):
+    """The textbook Bloom filter: 9.6 bits per key at 1%. It takes the arguments of `BloomFilter`, and these.
+
+    Args:
+        bits: The size of the table, m, in place of a rate.
+        hashes: The bits that a key sets, k, from 1 to 64.
+    """
+
+    __module__ = "maybeset"
+
+    def __new__(
+        cls,
+        capacity: int | None = None,
+        rate: float | None = None,
+        *,
+        bits: int | None = None,
+        hashes: int | None = None,
+        memory: int | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        shared = _native.build(
+            "classic", keys, capacity=capacity, rate=rate, bits=bits, hashes=hashes, memory=memory, seed=seed
+        )
+        return wrap(cls, shared)
+
+
+class CountingBloomFilter(Multiset):
+    """A Bloom filter of 4-bit counters, which can remove keys. It takes the arguments of `BloomFilter`."""
+
+    __module__ = "maybeset"
+
+    def __new__(
+        cls,
+        capacity: int | None = None,
+        rate: float | None = None,
+        *,
+        memory: int | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        return wrap(cls, _native.build("counting", keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
+
+    def to_bloom(self) -> BloomFilter:
+        """A plain filter with the same answers, in a quarter of the space."""
+        return wrap(BloomFilter, self._to_bloom())
+
+
+class CuckooFilter(Counted, Multiset):
+    """A filter that removes keys, and is the smallest at low rates. Every `add` uses up capacity, even a repeat.
+
+    It takes the arguments of `BloomFilter`, and these.
+
+    Args:
+        fingerprint_bits: The width of a fingerprint, from 8 to 32, in place of a rate.
+        semi_sorted: Saves one bit per slot, and takes longer.
+        eviction_limit: The moves that an insert may consider before it uses the overflow.
+        memory_limit: The most bytes that the table and its overflow may come to.
+    """
+
+    __module__ = "maybeset"
+
+    def __new__(
+        cls,
+        capacity: int | None = None,
+        rate: float | None = None,
+        *,
+        fingerprint_bits: int | None = None,
+        semi_sorted: bool = False,
+        eviction_limit: int | None = None,
+        memory_limit: int | None = None,
+        memory: int | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        shared = _native.build(
+            "cuckoo",
+            keys,
+            capacity=capacity,
+            rate=rate,
+            fingerprint_bits=fingerprint_bits,
+            semi_sorted=semi_sorted,
+            eviction_limit=eviction_limit,
+            memory_limit=memory_limit,
+            memory=memory,
+            seed=seed,
+        )
+        return wrap(cls, shared)
+
+
+class GrowingCuckooFilter(Counted, Multiset):
+    """A cuckoo filter for an unknown number of keys, which keeps its rate as it grows.
+
+    The arguments are those of `CuckooFilter`, except that `capacity` is only the size to start at.
+    Filters that will be merged should each start at the total.
+    """
+
+    __module__ = "maybeset"
+
+    def __new__(
+        cls,
+        rate: float | None = None,
+        *,
+        capacity: int | None = None,
+        eviction_limit: int | None = None,
+        memory_limit: int | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        shared = _native.build(
+            "growing",
+            keys,
+            rate=rate,
+            capacity=capacity,
+            eviction_limit=eviction_limit,
+            memory_limit=memory_limit,
+            seed=seed,
+        )
+        return wrap(cls, shared)
+
+
+class Receipt(int):
+    """The layer that a key went into, which its removal needs."""
+
+    __module__ = "maybeset"
+    __slots__ = ()
+
+
+class LayeredCuckooFilter(Counted, _native.Layers):
+    """The scalable cuckoo filter of the Plenty language, with its PSC1 file format.
+
+    It follows that format's contract: keys are integers, the rate rises by up to 1.2e-4 with each
+    layer, a layer holds eight copies of a key at most, and files have no checksum. Use
+    `GrowingCuckooFilter` unless you need the format.
+
+    Args:
+        initial_buckets: The size of the first layer: a power of two, up to 2**20.
+        max_buckets: The most buckets in all the layers together, up to 2**24.
+        seed: The seed of the hash.
+    """
+
+    __module__ = "maybeset"
+
+    _native_class = _native.Layers
+    _shown = ("layers", "buckets")
+
+    def __new__(cls, initial_buckets: int = 64, max_buckets: int = 1048576, seed: int = 0) -> Self:
+        return wrap(cls, _native.build_layered(initial_buckets, max_buckets, seed))
+
+    def add(self, key: Key, /) -> Receipt:
+        """Stores one copy of a key, or raises and changes nothing."""
+        return Receipt(self._add(key))
+
+    def remove(self, key: Key, receipt: int, /) -> None:
+        """Takes one copy of a key out of the layer that its `add` named, or raises KeyError."""
+        if not self._remove(key, receipt):
+            raise KeyError(key)

@@ -1,0 +1,91 @@
+import os
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import Self, disjoint_base
+
+from ._inputs import Column, Key
+
+__all__ = ["VERSION", "Inserts", "Layers", "Queries", "Removals", "Shared", "build", "build_layered", "decode", "open"]
+
+VERSION: str
+
+@final
+class Shared:
+    @property
+    def kind(self) -> str: ...
+
+@disjoint_base
+class Queries:
+    def __new__(cls, shared: Shared) -> Self: ...
+    def __contains__(self, key: Key, /) -> bool: ...
+    def contains_many(self, keys: Column) -> NDArray[np.bool_]:
+        """True where a row may be in the filter."""
+    @property
+    def key_type(self) -> str | None:
+        """The key encoding, once it is decided."""
+    @property
+    def seed(self) -> int:
+        """The seed of the hash."""
+    @property
+    def nbytes(self) -> int:
+        """The size in memory."""
+    def estimated_keys(self) -> float:
+        """The number of keys, which is exact for the cuckoo kinds."""
+    def current_rate(self) -> float:
+        """The false-positive rate as things stand."""
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the filter's file atomically."""
+    def to_bytes(self) -> bytes:
+        """The bytes of the filter's file."""
+    def _copy(self) -> Shared: ...
+    def _equals(self, other: Queries) -> bool: ...
+    def _exact_len(self) -> int: ...
+
+@disjoint_base
+class Inserts(Queries):
+    def __new__(cls, shared: Shared) -> Self: ...
+    def add(self, key: Key, /) -> None:
+        """Adds one key."""
+    def update(self, keys: Column) -> None:
+        """Adds the keys of a column."""
+    def first_seen(self, keys: Column) -> NDArray[np.bool_]:
+        """Adds the keys that are absent, and is True for their rows."""
+    def merge(self, other: Self) -> None:
+        """Adds every key of a filter with the same settings."""
+    def clear(self) -> None:
+        """Removes every key."""
+    def _intersect(self, other: Queries) -> None: ...
+    def _promise(self) -> tuple[int, float]: ...
+
+@disjoint_base
+class Removals(Inserts):
+    def __new__(cls, shared: Shared) -> Self: ...
+    def remove(self, key: Key, /) -> None:
+        """Takes out one copy of a key that was added."""
+    def remove_many(self, keys: Column) -> None:
+        """Takes out one copy for each row, or raises and changes nothing."""
+    def count(self, key: Key, /) -> int:
+        """An upper bound on the copies of a key."""
+    def _to_bloom(self) -> Shared: ...
+
+@disjoint_base
+class Layers(Queries):
+    def __new__(cls, shared: Shared) -> Self: ...
+    @property
+    def layers(self) -> int:
+        """The number of layers."""
+    @property
+    def buckets(self) -> int:
+        """The buckets in all the layers."""
+    @property
+    def max_buckets(self) -> int:
+        """The limit on `buckets`."""
+    def _add(self, key: Key) -> int: ...
+    def _remove(self, key: Key, receipt: int) -> bool: ...
+
+def build(kind: str, keys: str | None, **settings: object) -> Shared: ...
+def build_layered(initial_buckets: int, max_buckets: int, seed: int) -> Shared: ...
+def open(path: str | os.PathLike[str], mmap: bool, limit: int | None, keys: str | None) -> Shared: ...
+def decode(data: bytes, limit: int | None, keys: str | None) -> Shared: ...
