@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import copy
+from types import MethodDescriptorType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from . import _native
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+    from ._inputs import Key
 
 F = TypeVar("F", bound="Filter")
 
@@ -19,6 +22,8 @@ class Filter(_native.Queries):
     __module__ = "maybeset"
 
     _native_class: ClassVar[type[_native.Queries]] = _native.Queries
+    _file_has_key_type: ClassVar[bool] = True
+    _shown: ClassVar[tuple[str, ...]] = ()
 
     def copy(self) -> Self:
         """An independent copy."""
@@ -35,7 +40,8 @@ class Filter(_native.Queries):
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (type(self), self.to_bytes(), None), vars(self) or None
+        keys = None if self._file_has_key_type else self.key_type
+        return _unpickle, (type(self), self.to_bytes(), keys), vars(self) or None
 
     def __eq__(self, other: object) -> bool:
         """Whether the two have the same settings and the same table."""
@@ -52,13 +58,22 @@ class Filter(_native.Queries):
         settings = " ".join(f"{name}={getattr(self, name)!r}" for name in (*self._shown, "key_type", "nbytes"))
         return f"<{type(self).__name__} {settings}>"
 
-    _shown: ClassVar[tuple[str, ...]] = ()
-
 
 class Mergeable(Filter, _native.Inserts):
     """A filter that takes keys, and other filters."""
 
     _native_class: ClassVar[type[_native.Queries]] = _native.Inserts
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Each class owns its `add`, which makes calls faster, unless it has or inherits an override.
+        if not hasattr(cls, "add") or isinstance(cls.add, MethodDescriptorType):
+            cls.add = _native.add_method(cls)  # type: ignore[method-assign]
+
+    if TYPE_CHECKING:
+
+        def add(self, key: Key, /) -> None:
+            """Adds a key, or raises and changes nothing. A null is skipped."""
 
     def __or__(self, other: Self) -> Self:
         """A new filter with the keys of both."""

@@ -4,8 +4,11 @@ pandas, polars and pyarrow are never imported here: a value can be theirs only i
 """
 
 import array
+import functools
+import itertools
 import sys
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -47,7 +50,7 @@ def unwrap_key(key: Any) -> tuple[object, int]:
         return float(key), np.finfo(key.dtype).nmant + 1
     if (pandas := sys.modules.get("pandas")) and (key is pandas.NA or key is pandas.NaT):
         return None, _DOUBLE_DIGITS
-    if _is_masked(key) and key is np.ma.masked:
+    if key is np.ma.masked:
         return None, _DOUBLE_DIGITS
     if (pyarrow := sys.modules.get("pyarrow")) and isinstance(key, pyarrow.Scalar):
         if isinstance(key, pyarrow.DictionaryScalar):
@@ -60,34 +63,34 @@ def unwrap_key(key: Any) -> tuple[object, int]:
 
 def unwrap_column(keys: Any) -> _Unwrapped:
     """A column in a form that can be read in place, where it has one."""
-    if isinstance(keys, np.ndarray):
-        if _is_masked(keys):
-            return _from_numpy(np.ma.getdata(keys), np.ma.getmaskarray(keys))
-        return _from_numpy(keys)
-    if isinstance(keys, str | bytes | bytearray | memoryview):
-        raise TypeError(f"expected a column of keys, not one {type(keys).__name__}: put a single key in a list")
-    if pandas := sys.modules.get("pandas"):
-        if isinstance(keys, pandas.Series | pandas.Index):
-            return _from_pandas(keys.array, pandas)
-        if isinstance(keys, pandas.api.extensions.ExtensionArray):
-            return _from_pandas(keys, pandas)
-    if getattr(keys, "ndim", 1) != 1:
-        raise TypeError(f"expected one column of keys, not a {type(keys).__name__} of {keys.ndim} dimensions")
-    # polars would export the addresses of such a column's objects.
-    if (polars := sys.modules.get("polars")) and isinstance(keys, polars.Series) and keys.dtype == polars.Object:
-        return "iterable", keys, None
-    if hasattr(keys, "__arrow_c_array__"):
-        return "arrow array", keys.__arrow_c_array__(), None
-    if hasattr(keys, "__arrow_c_stream__"):
-        return "arrow stream", keys.__arrow_c_stream__(), None
-    if isinstance(keys, array.array):
-        return _from_numpy(np.asarray(keys))
-    return "iterable", keys, None
+    return _unwrapper(keys.__class__)(keys)
 
 
-def _is_masked(value: object) -> bool:
-    # NumPy loads its masked arrays on first use.
-    return "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray)
+@functools.lru_cache
+def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
+    """Choosing takes longer than reading a short column, so it is done once for each type."""
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if issubclass(cls, str | bytes | bytearray | memoryview):
+        raise TypeError(f"expected a column of keys, not one {cls.__name__}: put a single key in a list")
+    if any(library and issubclass(cls, library.DataFrame) for library in (pandas, polars)):
+        raise TypeError("expected one column of keys, not a table")
+    if issubclass(cls, np.ma.MaskedArray):
+        return lambda keys: _from_numpy(np.ma.getdata(keys), np.ma.getmaskarray(keys))
+    if issubclass(cls, np.ndarray | array.array):
+        return lambda keys: _from_numpy(np.asarray(keys))
+    if pandas and issubclass(cls, pandas.Series | pandas.Index):
+        return _from_series
+    if pandas and issubclass(cls, pandas.api.extensions.ExtensionArray):
+        return _from_pandas
+    if polars and issubclass(cls, polars.Series):
+        return _from_polars
+    if hasattr(cls, "__arrow_c_array__"):
+        return lambda keys: ("arrow array", keys.__arrow_c_array__(), None)
+    if hasattr(cls, "__arrow_c_stream__"):
+        return lambda keys: ("arrow stream", keys.__arrow_c_stream__(), None)
+    # An iterator may hand out one buffer again and again, so only these are read ahead.
+    form = "collection" if cls in (set, frozenset, dict, type({}.keys()), deque) else "iterable"
+    return lambda keys: (form, keys, None)
 
 
 def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
@@ -99,7 +102,9 @@ def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
     if dtype.kind in "OT" and nulls is not None:
         keys = np.where(nulls, np.array(None), keys.astype(object, copy=False))
     elif dtype.kind == "T":
-        return "iterable", keys, None
+        # This type's storage is NumPy's secret.
+        slices = (keys[start : start + 4096].tolist() for start in range(0, len(keys), 4096))
+        return "iterable", itertools.chain.from_iterable(slices), None
     # A field of a packed record, or another machine's byte order, is the one case for a copy.
     if not (dtype.isnative and keys.flags.aligned) or (dtype.kind in "iufO" and keys.strides[0] % dtype.itemsize):
         keys = keys.astype(dtype.newbyteorder("="))
@@ -107,24 +112,35 @@ def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
         case "O":
             return "objects", keys, None
         case "U":
-            return "code points", np.asarray(keys)[:, None].view(np.uint32), nulls
+            return "code points", keys[:, None].view(np.uint32), nulls
         case "S":
-            return "padded bytes", np.asarray(keys)[:, None].view(np.uint8), nulls
+            return "padded bytes", keys[:, None].view(np.uint8), nulls
         case "V":
-            return "bytes", np.asarray(keys)[:, None].view(np.uint8), nulls
+            return "bytes", keys[:, None].view(np.uint8), nulls
         case _:
             return "numbers", keys, nulls
 
 
-def _from_pandas(keys: Any, pandas: Any) -> _Unwrapped:
+def _from_polars(keys: Any) -> _Unwrapped:
+    # polars would export the addresses of such a column's objects.
+    if isinstance(keys.dtype, sys.modules["polars"].Object):
+        return "iterable", keys, None
+    return "arrow stream", keys.__arrow_c_stream__(), None
+
+
+def _from_series(keys: Any) -> _Unwrapped:
     # A series' own Arrow export needs pyarrow, and copies or refuses a column of objects.
-    arrays = pandas.arrays
+    return _from_numpy(keys.values) if isinstance(keys.dtype, np.dtype) else _from_pandas(keys.array)
+
+
+def _from_pandas(keys: Any) -> _Unwrapped:
+    arrays = sys.modules["pandas"].arrays
     if isinstance(keys, arrays.ArrowExtensionArray):
         return unwrap_column(keys.__arrow_array__())
     if isinstance(keys, arrays.IntegerArray | arrays.FloatingArray):
         nulls = keys.isna()
         return _from_numpy(keys.to_numpy(keys.dtype.numpy_dtype, na_value=0), nulls if nulls.any() else None)
-    if isinstance(keys, pandas.Categorical) and len(keys.categories):
+    if isinstance(keys, arrays.Categorical) and len(keys.categories):
         if isinstance(keys.categories.array, arrays.ArrowExtensionArray):
             return unwrap_column(sys.modules["pyarrow"].array(keys))
         return _from_numpy(keys.categories.to_numpy()[keys.codes], keys.codes < 0)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from . import _native
-from ._base import Counted, Intersectable, Multiset, wrap
+from ._base import Counted, Intersectable, Mergeable, Multiset, wrap
 from ._inputs import Key
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 KeyType: TypeAlias = Literal["text", "int", "loose", "hex"]
+ForeignKeyType: TypeAlias = Literal["text", "int", "int32", "hex-upper"]
+Format: TypeAlias = Literal["parquet", "guava", "guava32", "spark", "spark-v1", "dcso"]
 Seed: TypeAlias = int | Literal["random"]
+
+FORMATS: tuple[str, ...] = get_args(Format)
 
 
 class BloomFilter(Intersectable):
@@ -199,3 +203,30 @@ class LayeredCuckooFilter(Counted, _native.Layers):
         """Takes one copy of a key out of the layer that its `add` named, or raises KeyError."""
         if not self._remove(key, receipt):
             raise KeyError(key)
+
+
+class ForeignFilter(Mergeable):
+    """A Bloom filter in another program's format, bit for bit. It is sized by that format's rules.
+
+    Args:
+        format: "parquet", "guava", "guava32", "spark", "spark-v1" or "dcso".
+        capacity: The number of distinct keys to hold.
+        rate: The false-positive rate at that capacity, 0.01 by default.
+        keys: "text", "int" (64 bits), "int32" or "hex-upper". The file will not record it.
+        seed: The seed of the hash, which only "spark" has.
+    """
+
+    __module__ = "maybeset"
+
+    _file_has_key_type = False
+    _shown = ("format",)
+
+    def __new__(cls, format: Format, capacity: int, rate: float | None = None, *, keys: ForeignKeyType, seed: int = 0) -> Self:
+        if format not in FORMATS:
+            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+        return wrap(cls, _native.build(format, keys, capacity=capacity, rate=rate, seed=seed))
+
+    @property
+    def format(self) -> str:
+        """The name of the format."""
+        return self._kind()

@@ -13,10 +13,11 @@ _CLASSES: dict[str, type[Filter]] = {
     "cuckoo": _kinds.CuckooFilter,
     "growing": _kinds.GrowingCuckooFilter,
     "layered": _kinds.LayeredCuckooFilter,
+    **dict.fromkeys(_kinds.FORMATS, _kinds.ForeignFilter),
 }
 
 
-def load(path: str | os.PathLike[str], *, mmap: bool = False, limit: int | None = None, keys: str | None = None) -> Any:
+def load(path: str | os.PathLike[str], *, mmap: bool = False, limit: int | None = None, keys: str | None = None, column: str | None = None) -> Any:
     """Reads and verifies a file, and returns a filter of whichever class it holds.
 
     Args:
@@ -27,8 +28,9 @@ def load(path: str | os.PathLike[str], *, mmap: bool = False, limit: int | None 
             past this many buckets.
         keys: The key type. Parquet, Guava, Spark and DCSO files do not record theirs, so they need
             it. Any other file is checked against it.
+        column: For a whole Parquet file, the column whose filters to read, if several have them.
     """
-    shared = _native.open(path, mmap, limit, keys)
+    shared = _native.open(path, mmap, limit, keys, column)
     return wrap(_CLASSES[shared.kind], shared)
 
 

@@ -37,6 +37,7 @@ enum Plain<'py> {
 impl<'py> Plain<'py> {
     /// `digits` is the precision that `value` was stored with, if it is a float.
     fn of(value: &Bound<'py, PyAny>, digits: u32) -> PyResult<Self> {
+        static NUMPY_INT64: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         static NUMPY_INTEGER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         static NUMPY_DURATION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
@@ -51,6 +52,8 @@ impl<'py> Plain<'py> {
             Self::Null
         } else if let Ok(float) = value.cast_exact::<PyFloat>() {
             whole(float.value(), digits).map_err(raise)?.map_or(Self::Null, Self::Integer)
+        } else if value.is_exact_instance(NUMPY_INT64.import(py, "numpy", "int64")?) {
+            Self::Integer(integer(value)?)
         } else if let Ok(text) = value.cast::<PyString>() {
             Self::Text(text.clone())
         } else if let Ok(bytes) = value.cast::<PyBytes>() {

@@ -8,6 +8,7 @@ mod column;
 mod error;
 mod key;
 mod open;
+mod raw;
 mod shared;
 
 use pyo3::prelude::*;
@@ -19,6 +20,8 @@ mod _native {
     use crate::classes::{Inserts, Layers, Queries, Removals};
     #[pymodule_export]
     use crate::open::{build, build_layered, decode, open};
+    #[pymodule_export]
+    use crate::raw::method::add_method;
     #[pymodule_export]
     use crate::shared::Shared;
 

@@ -7,14 +7,14 @@ use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::error::{raise_for_file, raise_opening};
+use crate::error::{raise, raise_for_file, raise_opening};
 use crate::shared::Shared;
 
 /// An empty filter of the named kind. Each setting that is not `None` goes to the builder.
 #[pyfunction]
 #[pyo3(signature = (kind, keys, **settings))]
 pub fn build(py: Python<'_>, kind: &str, keys: Option<&str>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Shared> {
-    let kind = Kind::PLANNED.into_iter().find(|known| known.name() == kind);
+    let kind = Kind::PLANNED.into_iter().chain(Kind::FOREIGN).find(|known| known.name() == kind);
     let kind = kind.ok_or_else(|| PyValueError::new_err("unknown kind of filter"))?;
     let mut builder = AnyFilter::builder(kind, keys.map_or(Ok(Encoding::Undecided), encoding)?);
     for (name, value) in settings.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
@@ -63,9 +63,11 @@ pub fn open(
     mmap: bool,
     limit: Option<Bound<'_, PyAny>>,
     keys: Option<&str>,
+    column: Option<&str>,
 ) -> PyResult<Shared> {
     let load = if mmap { loader(limit)?.mapped() } else { loader(limit)? };
-    with_keys(py.detach(|| load.open(&path)).map_err(|cause| raise_for_file(&path, cause))?, keys)
+    let filter = py.detach(|| column.map_or_else(|| load.open(&path), |column| load.open_column(&path, column)));
+    with_keys(filter.map_err(|cause| raise_for_file(&path, cause))?, keys)
 }
 
 /// The filter in the bytes of a file.
@@ -79,14 +81,17 @@ fn loader(limit: Option<Bound<'_, PyAny>>) -> PyResult<Load> {
     limit.map_or(Ok(Load::new()), |limit| Ok(Load::new().limit(argument("limit", &limit)?)))
 }
 
-fn with_keys(filter: AnyFilter, _keys: Option<&str>) -> PyResult<Shared> {
+fn with_keys(mut filter: AnyFilter, keys: Option<&str>) -> PyResult<Shared> {
+    // With no key type, a foreign filter can still be merged and measured, and refuses any key.
+    if let Some(keys) = keys {
+        filter.set_keys(Some(encoding(keys)?)).map_err(raise)?;
+    }
     Ok(filter.into())
 }
 
 fn encoding(name: &str) -> PyResult<Encoding> {
-    Encoding::from_name(name).ok_or_else(|| {
-        PyValueError::new_err(format!("keys must be \"text\", \"int\", \"loose\" or \"hex\", not {name:?}"))
-    })
+    let known = "text, int, loose or hex (for a foreign format: text, int, int32 or hex-upper)";
+    Encoding::from_name(name).ok_or_else(|| PyValueError::new_err(format!("keys must be {known}, not {name:?}")))
 }
 
 /// Converts an argument, with an error that names it.

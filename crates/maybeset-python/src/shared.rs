@@ -3,10 +3,12 @@
 //! No Python code runs under the lock, and nobody waits for the GIL while holding it, so the two
 //! cannot deadlock.
 
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::Arc;
 
 use maybeset::{AnyFilter, Error};
 use pyo3::prelude::*;
+
+use crate::raw::lock::{Lease, Lock};
 
 /// The GIL, if this thread holds it and means to keep it through a short piece of work.
 pub type Gil<'py> = Option<Python<'py>>;
@@ -14,52 +16,57 @@ pub type Gil<'py> = Option<Python<'py>>;
 /// A filter behind a lock, for a public class to wrap.
 #[pyclass(frozen, module = "maybeset._native")]
 #[derive(Clone)]
-pub struct Shared(Arc<RwLock<AnyFilter>>);
+pub struct Shared(Arc<Lock<AnyFilter>>);
 
 #[pymethods]
 impl Shared {
     /// The name of its kind.
     #[getter]
-    fn kind(&self, py: Python<'_>) -> &'static str {
-        self.read(Some(py), |filter| filter.kind().name())
+    pub fn kind(&self, py: Python<'_>) -> &'static str {
+        self.read(py, |filter| filter.kind().name())
     }
 }
 
 impl From<AnyFilter> for Shared {
     fn from(filter: AnyFilter) -> Self {
-        Self(Arc::new(RwLock::new(filter)))
+        Self(Arc::new(Lock::new(filter)))
     }
 }
 
 impl Shared {
-    /// Reads the filter. The GIL is released only if there is a wait.
+    /// Reads the filter briefly. The GIL is released only if there is a wait.
     #[inline(always)]
-    pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&AnyFilter) -> T + Send) -> T {
-        match self.0.try_read() {
-            Ok(filter) => work(&filter),
-            Err(_) => without_gil(gil, || work(&self.reading())),
-        }
+    pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&AnyFilter) -> T + Send) -> T {
+        self.0
+            .unless_leased(py, work, |work, filter| work(filter))
+            .unwrap_or_else(|work| self.lease(py).read(Some(py), work))
     }
 
-    /// Changes the filter. The GIL is released only if there is a wait.
+    /// Changes the filter briefly. The GIL is released only if there is a wait.
     #[inline(always)]
-    pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&mut AnyFilter) -> T + Send) -> T {
-        match self.0.try_write() {
-            Ok(mut filter) => work(&mut filter),
-            Err(_) => without_gil(gil, || work(&mut self.writing())),
-        }
+    pub fn write<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut AnyFilter) -> T + Send) -> T {
+        self.0
+            .unless_leased(py, work, |work, filter| work(filter))
+            .unwrap_or_else(|work| self.lease(py).write(Some(py), work))
+    }
+
+    /// The filter, for work that may release the GIL.
+    pub fn lease(&self, py: Python<'_>) -> Leased<'_> {
+        Leased(self.0.lease(py))
     }
 
     /// Reads the whole table, with the GIL released.
     pub fn scan<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&AnyFilter) -> T + Send) -> T {
-        py.detach(|| work(&self.reading()))
+        let filter = self.lease(py);
+        py.detach(|| filter.read(None, work))
     }
 
     /// Whether the two are equal, with the GIL released.
     pub fn equals(&self, py: Python<'_>, other: &Self) -> bool {
-        self.is(other)
+        let (ours, theirs) = (self.0.lease(py), other.0.lease(py));
+        Arc::ptr_eq(&self.0, &other.0)
             || py.detach(|| {
-                let (ours, theirs) = self.lock_with(other, Self::reading);
+                let (ours, theirs) = self.in_order(other, || ours.read(), || theirs.read());
                 *ours == *theirs
             })
     }
@@ -71,44 +78,48 @@ impl Shared {
         other: &Self,
         work: fn(&mut AnyFilter, &AnyFilter) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let (ours, theirs) = (self.0.lease(py), other.0.lease(py));
         py.detach(|| {
-            if self.is(other) {
-                let mut ours = self.writing();
+            if Arc::ptr_eq(&self.0, &other.0) {
+                let mut ours = ours.write();
                 return ours.try_clone().and_then(|theirs| work(&mut ours, &theirs));
             }
-            let (mut ours, theirs) = self.lock_with(other, Self::writing);
+            let (mut ours, theirs) = self.in_order(other, || ours.write(), || theirs.read());
             work(&mut ours, &theirs)
         })
     }
 
-    fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
-    /// Takes both locks in the order of their addresses, so that `a |= b` and `b |= a` can race.
-    fn lock_with<'a, G>(&'a self, other: &'a Self, lock: fn(&'a Self) -> G) -> (G, RwLockReadGuard<'a, AnyFilter>) {
+    /// Takes two filters' locks in the order of their addresses, so that `a |= b` and `b |= a` can race.
+    fn in_order<A, B>(&self, other: &Self, ours: impl FnOnce() -> A, theirs: impl FnOnce() -> B) -> (A, B) {
         if Arc::as_ptr(&self.0) < Arc::as_ptr(&other.0) {
-            (lock(self), other.reading())
+            (ours(), theirs())
         } else {
-            let theirs = other.reading();
-            (lock(self), theirs)
+            let theirs = theirs();
+            (ours(), theirs)
         }
-    }
-
-    fn reading(&self) -> RwLockReadGuard<'_, AnyFilter> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn writing(&self) -> RwLockWriteGuard<'_, AnyFilter> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-#[cold]
-fn without_gil<T: Send>(gil: Gil<'_>, work: impl FnOnce() -> T + Send) -> T {
-    match gil {
-        Some(py) => py.detach(work),
-        None => work(),
+/// A filter that can be used with or without the GIL.
+pub struct Leased<'a>(Lease<'a, AnyFilter>);
+
+impl Leased<'_> {
+    /// Reads the filter. The GIL is released if there is a wait.
+    #[inline(never)]
+    pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&AnyFilter) -> T + Send) -> T {
+        match self.0.try_read() {
+            Some(filter) => work(&filter),
+            None => release_if(true, gil, |_| work(&self.0.read())),
+        }
+    }
+
+    /// Changes the filter. The GIL is released if there is a wait.
+    #[inline(never)]
+    pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&mut AnyFilter) -> T + Send) -> T {
+        match self.0.try_write() {
+            Some(mut filter) => work(&mut filter),
+            None => release_if(true, gil, |_| work(&mut self.0.write())),
+        }
     }
 }
 
@@ -116,5 +127,8 @@ fn without_gil<T: Send>(gil: Gil<'_>, work: impl FnOnce() -> T + Send) -> T {
 /// milliseconds, so short work keeps it.
 #[inline]
 pub fn release_if<T: Send>(long: bool, gil: Gil<'_>, work: impl FnOnce(Gil<'_>) -> T + Send) -> T {
-    if long { without_gil(gil, || work(None)) } else { work(gil) }
+    match gil {
+        Some(py) if long => py.detach(|| work(None)),
+        _ => work(gil),
+    }
 }

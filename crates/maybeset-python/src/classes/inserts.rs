@@ -27,26 +27,19 @@ impl Inserts {
         PyClassInitializer::from(Queries::new(shared)).add_subclass(Self(shared.clone()))
     }
 
-    /// Adds a key, or raises and changes nothing. A null is skipped.
-    #[pyo3(signature = (key, /))]
-    fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        let gil = Some(key.py());
-        with_key(key, |key| key.map_or(Ok(()), |key| self.0.write(gil, |filter| filter.insert(key)).map_err(raise)))
-    }
-
     /// Adds the keys of a column in order, skipping nulls.
     ///
     /// If a row is refused, the rows before it are in the filter and the rest are not.
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = keys.py();
-        let rows = self.0.read(Some(py), |filter| match filter {
-            AnyFilter::Cuckoo(_) | AnyFilter::Growing(_) => BATCH_ROWS,
+        let rows = self.0.read(py, |filter| match filter {
+            AnyFilter::Cuckoo(_) | AnyFilter::Growing(_) | AnyFilter::Foreign(_) => BATCH_ROWS,
             _ if filter.memory_bytes() < LARGE_TABLE_BYTES => BATCH_ROWS,
             _ => (filter.memory_bytes() / 16).min(MAX_BATCH_ROWS),
         });
-        let mut stopped_at = None;
+        let (leased, mut stopped_at) = (self.0.lease(py), None);
         column::read(keys, &self.0, rows, |gil, batch| {
-            let outcome = self.0.write(gil, |filter| filter.insert_many(batch.keys()));
+            let outcome = leased.write(gil, |filter| filter.insert_many(batch.keys()));
             outcome.map_err(|stop| raise_at(*stopped_at.insert(batch.row_of(stop.inserted)), stop.cause))
         })
         .or_else(|error| {
@@ -73,11 +66,11 @@ impl Inserts {
         })?;
         let mut mask = Vec::new();
         reserve(&mut mask, batches.last().map_or(0, Batch::end))?;
-        let mut signals = Signals::default();
+        let (leased, mut signals) = (self.0.lease(py), Signals::default());
         let outcome = release_if(batches.len() > 1, Some(py), |gil| {
             batches.iter().try_for_each(|batch| {
                 signals.check(gil)?;
-                let insert = |keys: &_, new: &mut _| self.0.write(gil, |filter| filter.first_seen(keys, new));
+                let insert = |keys: &_, new: &mut _| leased.write(gil, |filter| filter.first_seen(keys, new));
                 batch.answer(&mut mask, insert)?.map_err(|BatchError { inserted, cause }| {
                     mask.truncate(batch.row_of(inserted));
                     raise_at(mask.len(), cause)
@@ -100,7 +93,8 @@ impl Inserts {
 
     /// Removes every key, and keeps the size and the key type.
     fn clear(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.0.write(None, AnyFilter::clear)).map_err(raise)
+        let leased = self.0.lease(py);
+        py.detach(|| leased.write(None, AnyFilter::clear)).map_err(raise)
     }
 
     fn _intersect(&self, py: Python<'_>, other: &Queries) -> PyResult<()> {
@@ -108,6 +102,15 @@ impl Inserts {
     }
 
     fn _promise(&self, py: Python<'_>) -> Option<(u64, f64)> {
-        self.0.read(Some(py), AnyFilter::plan).map(|plan| (plan.capacity(), plan.rate()))
+        self.0.read(py, AnyFilter::plan).map(|plan| (plan.capacity(), plan.rate()))
+    }
+}
+
+impl Inserts {
+    /// The body of `add`, which each public class gets from [`add_method`](crate::raw::method::add_method).
+    #[inline(always)]
+    pub fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
+        let py = key.py();
+        with_key(key, |key| key.map_or(Ok(()), |key| self.0.write(py, |filter| filter.insert(key)).map_err(raise)))
     }
 }

@@ -56,7 +56,7 @@ impl Layers {
         py: Python<'_>,
         work: impl FnOnce(&mut LayeredCuckooFilter) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
-        let outcome = self.0.write(Some(py), |filter| match filter {
+        let outcome = self.0.write(py, |filter| match filter {
             AnyFilter::Layered(layered) => work(layered),
             _ => Err(Error::Unsupported("this is not a layered filter")),
         });

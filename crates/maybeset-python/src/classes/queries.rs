@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use maybeset::{AnyFilter, Encoding};
+use maybeset::{AnyFilter, Encoding, ForeignFilter};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -24,16 +24,16 @@ impl Queries {
     }
 
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let gil = Some(key.py());
-        with_key(key, |key| key.map_or(Ok(false), |key| self.0.read(gil, |filter| filter.contains(key)).map_err(raise)))
+        let py = key.py();
+        with_key(key, |key| key.map_or(Ok(false), |key| self.0.read(py, |filter| filter.contains(key)).map_err(raise)))
     }
 
     /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
-        let mut mask = Vec::new();
+        let (leased, mut mask) = (self.0.lease(keys.py()), Vec::new());
         column::read(keys, &self.0, BATCH_ROWS, |gil, batch| {
             batch
-                .answer(&mut mask, |keys, out| self.0.read(gil, |filter| filter.contains_many(keys, out)))?
+                .answer(&mut mask, |keys, out| leased.read(gil, |filter| filter.contains_many(keys, out)))?
                 .map_err(raise)
         })?;
         Ok(PyArray1::from_vec(keys.py(), mask))
@@ -42,20 +42,20 @@ impl Queries {
     /// The name of the key encoding, or None until the first key decides it.
     #[getter]
     fn key_type(&self, py: Python<'_>) -> Option<&'static str> {
-        let encoding = self.0.read(Some(py), AnyFilter::encoding);
+        let encoding = self.0.read(py, AnyFilter::encoding);
         (encoding != Encoding::Undecided).then(|| encoding.name())
     }
 
     /// The seed of the hash.
     #[getter]
     fn seed(&self, py: Python<'_>) -> u64 {
-        self.0.read(Some(py), AnyFilter::seed)
+        self.0.read(py, AnyFilter::seed)
     }
 
     /// The bytes that the filter holds in memory.
     #[getter]
     fn nbytes(&self, py: Python<'_>) -> usize {
-        self.0.read(Some(py), AnyFilter::memory_bytes)
+        self.0.read(py, AnyFilter::memory_bytes)
     }
 
     /// The number of keys: counted by the cuckoo kinds, and estimated from the whole table by the others.
@@ -75,19 +75,26 @@ impl Queries {
 
     /// The bytes of the filter's file.
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        // Writing straight into the result saves a copy. Python must allocate it outside the lock,
-        // so another thread may change the length meanwhile.
-        loop {
-            let (len, mut fitted) = (self.0.read(Some(py), AnyFilter::file_bytes), false);
+        // Writing straight into the result saves a copy, where the length is known. Python must
+        // allocate it outside the lock, so another thread may change that length meanwhile.
+        let length = |filter: &AnyFilter| {
+            (!filter.foreign().is_some_and(ForeignFilter::is_gzipped)).then(|| filter.file_bytes())
+        };
+        if let Some(len) = self.0.read(py, length) {
+            let mut fitted = false;
             let bytes = PyBytes::new_with(py, len as usize, |out| {
                 let written = self.0.scan(py, |filter| (filter.file_bytes() == len).then(|| filter.write_to(out)));
-                fitted = written.transpose().map_err(raise)?.is_some();
-                Ok(())
+                written.transpose().map(|written| fitted = written.is_some()).map_err(raise)
             })?;
             if fitted {
                 return Ok(bytes);
             }
         }
+        Ok(PyBytes::new(py, &self.0.scan(py, AnyFilter::to_bytes).map_err(raise)?))
+    }
+
+    fn _kind(&self, py: Python<'_>) -> &'static str {
+        self.0.kind(py)
     }
 
     fn _copy(&self, py: Python<'_>) -> PyResult<Shared> {
@@ -99,6 +106,6 @@ impl Queries {
     }
 
     fn _exact_len(&self, py: Python<'_>) -> Option<u64> {
-        self.0.read(Some(py), AnyFilter::exact_len)
+        self.0.read(py, AnyFilter::exact_len)
     }
 }

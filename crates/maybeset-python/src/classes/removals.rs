@@ -26,8 +26,8 @@ impl Removals {
     /// Remove only keys that were added: removing a false positive loses another key.
     #[pyo3(signature = (key, /))]
     fn remove(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        let gil = Some(key.py());
-        let remove = |key: maybeset::AnyKey<'_>| self.0.write(gil, |filter| filter.remove(key)).map_err(raise);
+        let py = key.py();
+        let remove = |key: maybeset::AnyKey<'_>| self.0.write(py, |filter| filter.remove(key)).map_err(raise);
         let removed = with_key(key, |key| key.map_or(Ok(true), remove))?;
         if removed { Ok(()) } else { Err(PyKeyError::new_err((key.clone().unbind(),))) }
     }
@@ -36,9 +36,9 @@ impl Removals {
     ///
     /// A key that is certainly absent raises KeyError.
     fn remove_many(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
-        let batch = column::read_whole(keys, &self.0)?;
+        let (batch, leased) = (column::read_whole(keys, &self.0)?, self.0.lease(keys.py()));
         release_if(batch.len() > BATCH_ROWS, Some(keys.py()), |gil| {
-            self.0.write(gil, |filter| filter.remove_all(batch.keys())).map_err(|cause| match cause {
+            leased.write(gil, |filter| filter.remove_all(batch.keys())).map_err(|cause| match cause {
                 Error::Absent { index } => raise_at(batch.row_of(index), cause),
                 _ => raise(cause),
             })
@@ -48,8 +48,8 @@ impl Removals {
     /// An upper bound on the copies of a key. It is 2**64 - 1 where a counting filter has lost count.
     #[pyo3(signature = (key, /))]
     fn count(&self, key: &Bound<'_, PyAny>) -> PyResult<u64> {
-        let gil = Some(key.py());
-        with_key(key, |key| key.map_or(Ok(0), |key| self.0.read(gil, |filter| filter.count(key)).map_err(raise)))
+        let py = key.py();
+        with_key(key, |key| key.map_or(Ok(0), |key| self.0.read(py, |filter| filter.count(key)).map_err(raise)))
     }
 
     fn _to_bloom(&self, py: Python<'_>) -> PyResult<Shared> {

@@ -14,7 +14,8 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use super::source::{Nullable, Number, Source};
-use super::{Batch, Reader, capsule};
+use super::{Batch, Reader};
+use crate::raw::capsule;
 
 impl Reader<'_> {
     pub(super) fn arrow_array(&mut self, capsules: &Bound<'_, PyAny>) -> PyResult<()> {

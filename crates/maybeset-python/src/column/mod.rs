@@ -2,7 +2,6 @@
 
 mod arrow;
 mod batch;
-mod capsule;
 mod numpy;
 mod objects;
 mod source;
@@ -57,15 +56,15 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(py: Python<'_>, filter: &Shared, rows: usize, sink: Sink<'a>) -> Self {
-        Self { batch: filter.read(Some(py), AnyFilter::batch).into(), rows, sink, signals: Signals::default() }
+        Self { batch: filter.read(py, AnyFilter::batch).into(), rows, sink, signals: Signals::default() }
     }
 
     fn column(&mut self, column: &Bound<'_, PyAny>) -> PyResult<()> {
         static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if let Ok(list) = column.cast_exact::<PyList>() {
-            return self.list(list);
+            return self.held(column.py(), list.iter().map(Ok));
         } else if let Ok(tuple) = column.cast_exact::<PyTuple>() {
-            return self.held(column.py(), tuple.iter());
+            return self.held(column.py(), tuple.iter().map(Ok));
         } else if let Some(outcome) = self.plain_array(column) {
             return outcome;
         }
@@ -74,6 +73,7 @@ impl<'a> Reader<'a> {
         match form.extract()? {
             "arrow array" => self.arrow_array(&data),
             "arrow stream" => self.arrow_stream(&data),
+            "collection" => self.held(column.py(), data.try_iter()?),
             "iterable" => self.objects(column.py(), data.try_iter()?),
             form => self.array(form, &data, nulls),
         }
@@ -93,7 +93,8 @@ impl<'a> Reader<'a> {
 
     /// The rows to read before the next pause.
     fn room(&self) -> usize {
-        (self.rows - self.batch.len()).min(BATCH_ROWS)
+        let len = self.batch.len();
+        (self.rows - len).min(BATCH_ROWS - len % BATCH_ROWS)
     }
 
     /// Hands over the batch if it is full, and lets Ctrl-C in.

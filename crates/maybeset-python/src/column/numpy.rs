@@ -32,7 +32,7 @@ impl Reader<'_> {
         match form {
             "objects" => {
                 let objects = array.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
-                self.held(py, objects.as_array().iter().map(|object| object.bind(py).clone()))
+                self.held(py, objects.as_array().iter().map(|object| Ok(object.bind(py).clone())))
             }
             "code points" => {
                 let rows = array.cast::<PyArray2<u32>>()?.try_readonly()?;

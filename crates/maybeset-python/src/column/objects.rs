@@ -1,19 +1,31 @@
 //! Columns of Python objects, which are read with the GIL held.
 
 use pyo3::prelude::*;
-use pyo3::types::PyList;
 
 use super::Reader;
 use crate::key::with_key;
+use crate::raw::prefetch_tail;
+
+const GROUP: usize = 64;
 
 impl Reader<'_> {
-    pub(super) fn list(&mut self, list: &Bound<'_, PyList>) -> PyResult<()> {
-        self.held(list.py(), list.iter())
-    }
-
-    /// Reads objects that a container already holds.
-    pub(super) fn held<'py>(&mut self, py: Python<'py>, keys: impl Iterator<Item = Bound<'py, PyAny>>) -> PyResult<()> {
-        self.objects(py, keys.map(Ok))
+    /// Reads objects that a container already holds. They can lie anywhere in memory, so a group is
+    /// fetched before any is read, and their cache misses overlap.
+    pub(super) fn held<'py>(
+        &mut self,
+        py: Python<'py>,
+        mut keys: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>,
+    ) -> PyResult<()> {
+        let mut group = Vec::with_capacity(GROUP);
+        loop {
+            let fetched =
+                keys.by_ref().take(GROUP).try_for_each(|key| key.inspect(prefetch_tail).map(|key| group.push(key)));
+            let last = group.len() < GROUP;
+            self.objects(py, group.drain(..).map(Ok))?;
+            if last {
+                return fetched;
+            }
+        }
     }
 
     /// Reads objects, each before the next is asked for.

@@ -1,5 +1,4 @@
 //! The Arrow PyCapsule interface: taking arrays and streams out of their capsules.
-#![allow(unsafe_code)]
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::ArrayStreamReader;
