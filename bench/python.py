@@ -15,13 +15,12 @@ from typing import Any
 os.environ["POLARS_MAX_THREADS"] = "1"
 
 import abloom
+import maybeset
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import rbloom
-
-import maybeset
 
 KEYS = 2_000_000
 RATE = 0.01
@@ -182,13 +181,14 @@ def containers(data: Data) -> None:
 
 def batches(data: Data) -> None:
     sizes, calls, rows = [1, 10, 100, 1000], 1000, []
-    for name, keys, container in [
+    cases: list[tuple[str, Any, Callable[[Any], object]]] = [
         ("list of str", data.urls, list),
         ("NumPy int64", data.ids, np.array),
         ("Arrow string", data.urls, pa.array),
         ("polars String", data.urls, pl.Series),
         ("pandas int64", data.ids, pd.Series),
-    ]:
+    ]
+    for name, keys, container in cases:
         full = filled(maybeset.BloomFilter(KEYS, RATE), keys)
         cut = {size: [container(keys[at * size : (at + 1) * size]) for at in range(calls)] for size in sizes}
         for method in full.update, full.contains_many:
@@ -199,13 +199,14 @@ def batches(data: Data) -> None:
 
 def kinds(data: Data) -> None:
     rows = []
-    for make in [
+    makers: list[Callable[[], Any]] = [
         partial(maybeset.BloomFilter, KEYS),
         partial(maybeset.ClassicBloomFilter, KEYS),
         partial(maybeset.CountingBloomFilter, KEYS),
         partial(maybeset.CuckooFilter, KEYS),
         partial(maybeset.GrowingCuckooFilter),
-    ]:
+    ]
+    for make in makers:
         full = filled(make(), data.ids)
         jobs = {
             "update": fresh(make, filled, data.ids),

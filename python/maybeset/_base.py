@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from types import MethodDescriptorType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from . import _native
@@ -66,8 +65,8 @@ class Mergeable(Filter, _native.Inserts):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # Each class owns its `add`, which makes calls faster, unless it has or inherits an override.
-        if not hasattr(cls, "add") or isinstance(cls.add, MethodDescriptorType):
+        # Calls are faster if each of our classes has an `add` of its own. A user's subclass inherits as usual.
+        if cls.__module__ == "maybeset":
             cls.add = _native.add_method(cls)  # type: ignore[method-assign]
 
     if TYPE_CHECKING:

@@ -122,8 +122,9 @@ def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
 
 
 def _from_polars(keys: Any) -> _Unwrapped:
-    # polars would export the addresses of such a column's objects.
-    if isinstance(keys.dtype, sys.modules["polars"].Object):
+    # polars exports objects as their addresses, and its null type with a buffer that Arrow forbids.
+    polars = sys.modules["polars"]
+    if type(keys.dtype) in (polars.Object, polars.Null):
         return "iterable", keys, None
     return "arrow stream", keys.__arrow_c_stream__(), None
 

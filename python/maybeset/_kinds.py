@@ -221,7 +221,9 @@ class ForeignFilter(Mergeable):
     _file_has_key_type = False
     _shown = ("format",)
 
-    def __new__(cls, format: Format, capacity: int, rate: float | None = None, *, keys: ForeignKeyType, seed: int = 0) -> Self:
+    def __new__(
+        cls, format: Format, capacity: int, rate: float | None = None, *, keys: ForeignKeyType, seed: int = 0
+    ) -> Self:
         if format not in FORMATS:
             raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
         return wrap(cls, _native.build(format, keys, capacity=capacity, rate=rate, seed=seed))

@@ -17,7 +17,14 @@ _CLASSES: dict[str, type[Filter]] = {
 }
 
 
-def load(path: str | os.PathLike[str], *, mmap: bool = False, limit: int | None = None, keys: str | None = None, column: str | None = None) -> Any:
+def load(
+    path: str | os.PathLike[str],
+    *,
+    mmap: bool = False,
+    limit: int | None = None,
+    keys: str | None = None,
+    column: str | None = None,
+) -> Any:
     """Reads and verifies a file, and returns a filter of whichever class it holds.
 
     Args:

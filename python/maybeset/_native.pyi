@@ -7,7 +7,19 @@ from typing_extensions import Self, disjoint_base
 
 from ._inputs import Column, Key
 
-__all__ = ["VERSION", "Inserts", "Layers", "Queries", "Removals", "Shared", "add_method", "build", "build_layered", "decode", "open"]
+__all__ = [
+    "VERSION",
+    "Inserts",
+    "Layers",
+    "Queries",
+    "Removals",
+    "Shared",
+    "add_method",
+    "build",
+    "build_layered",
+    "decode",
+    "open",
+]
 
 VERSION: str
 
@@ -87,5 +99,7 @@ class Layers(Queries):
 def add_method(cls: type[Inserts], /) -> Any: ...
 def build(kind: str, keys: str | None, **settings: object) -> Shared: ...
 def build_layered(initial_buckets: int, max_buckets: int, seed: int) -> Shared: ...
-def open(path: str | os.PathLike[str], mmap: bool, limit: int | None, keys: str | None, column: str | None) -> Shared: ...
+def open(
+    path: str | os.PathLike[str], mmap: bool, limit: int | None, keys: str | None, column: str | None
+) -> Shared: ...
 def decode(data: bytes, limit: int | None, keys: str | None) -> Shared: ...

@@ -27,10 +27,6 @@ _SHARDS = "shard binary"
 
 @overload
 def build(
-    df: DataFrame, column: str | Column, capacity: int | None = None, rate: float | None = None, **settings: Any
-) -> BloomFilter: ...
-@overload
-def build(
     df: DataFrame,
     column: str | Column,
     capacity: int | None = None,
@@ -39,6 +35,10 @@ def build(
     kind: type[M],
     **settings: Any,
 ) -> M: ...
+@overload
+def build(
+    df: DataFrame, column: str | Column, capacity: int | None = None, rate: float | None = None, **settings: Any
+) -> BloomFilter: ...
 def build(
     df: DataFrame,
     column: str | Column,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use maybeset::{AnyFilter, Encoding, ForeignFilter};
+use maybeset::{AnyFilter, AnyKey, Encoding, ForeignFilter};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -25,7 +25,9 @@ impl Queries {
 
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
         let py = key.py();
-        with_key(key, |key| key.map_or(Ok(false), |key| self.0.read(py, |filter| filter.contains(key)).map_err(raise)))
+        // A boxed error keeps the result in registers.
+        let contains = |key: AnyKey<'_>| self.0.read(py, |filter| filter.contains(key).map_err(Box::new));
+        with_key(key, |key| key.map_or(Ok(false), contains).map_err(|cause| raise(*cause)))
     }
 
     /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.

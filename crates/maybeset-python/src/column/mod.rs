@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
     fn column(&mut self, column: &Bound<'_, PyAny>) -> PyResult<()> {
         static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if let Ok(list) = column.cast_exact::<PyList>() {
-            return self.held(column.py(), list.iter().map(Ok));
+            return self.list(list);
         } else if let Ok(tuple) = column.cast_exact::<PyTuple>() {
             return self.held(column.py(), tuple.iter().map(Ok));
         } else if let Some(outcome) = self.plain_array(column) {

@@ -1,14 +1,43 @@
 //! Columns of Python objects, which are read with the GIL held.
 
+use maybeset::AnyKey;
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 
 use super::Reader;
 use crate::key::with_key;
-use crate::raw::prefetch_tail;
+use crate::raw::objects::{prefetch, strings};
 
+/// Objects that are fetched together.
 const GROUP: usize = 64;
 
+/// Items of a list that go the general way before the way for strings is tried again.
+const RUN: usize = 1024;
+
 impl Reader<'_> {
+    pub(super) fn list(&mut self, list: &Bound<'_, PyList>) -> PyResult<()> {
+        let (py, mut row) = (list.py(), 0);
+        while row < list.len() {
+            let room = self.room();
+            let read = strings(
+                list,
+                row,
+                room,
+                #[inline(always)]
+                |text| self.batch.push(Some(AnyKey::Bytes(text.as_bytes()))),
+            )?;
+            row += read;
+            if read == room {
+                self.pause(Some(py))?;
+            } else if row < list.len() {
+                // Where one item is not a string, more are likely to follow.
+                self.held(py, list.iter().skip(row).take(RUN).map(Ok))?;
+                row += RUN;
+            }
+        }
+        Ok(())
+    }
+
     /// Reads objects that a container already holds. They can lie anywhere in memory, so a group is
     /// fetched before any is read, and their cache misses overlap.
     pub(super) fn held<'py>(
@@ -18,8 +47,10 @@ impl Reader<'_> {
     ) -> PyResult<()> {
         let mut group = Vec::with_capacity(GROUP);
         loop {
-            let fetched =
-                keys.by_ref().take(GROUP).try_for_each(|key| key.inspect(prefetch_tail).map(|key| group.push(key)));
+            let fetched = keys
+                .by_ref()
+                .take(GROUP)
+                .try_for_each(|key| key.inspect(|key| prefetch(key.as_ptr())).map(|key| group.push(key)));
             let last = group.len() < GROUP;
             self.objects(py, group.drain(..).map(Ok))?;
             if last {

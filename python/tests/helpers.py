@@ -1,0 +1,24 @@
+import doctest
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def names(start, stop=None):
+    return [f"k{number}" for number in (range(start) if stop is None else range(start, stop))]
+
+
+def filled(empty, keys):
+    empty.update(keys)
+    return empty
+
+
+def examples(spark, globals):
+    """Runs the examples in the manual's section on Spark, or those in all its other sections."""
+    path = ROOT / "docs/python.md"
+    sections = [text for text in path.read_text("utf-8").split("\n## ") if text.startswith("Spark") == spark]
+    code = "\n".join(re.findall(r"```pycon\n(.*?)```", "\n".join(sections), re.DOTALL))
+    test = doctest.DocTestParser().get_doctest(code, globals, path.name, str(path), 0)
+    result = doctest.DocTestRunner().run(test)
+    assert result.attempted and not result.failed

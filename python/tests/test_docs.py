@@ -1,0 +1,24 @@
+"""The examples run as written, the Dask recipe among them."""
+
+import doctest
+
+import maybeset
+from helpers import examples
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples(spark=False, globals={})
+
+
+def test_the_docstring():
+    result = doctest.testmod(maybeset)
+    assert result.attempted and not result.failed
+
+
+def test_every_public_name_has_a_docstring():
+    for name in set(maybeset.__all__) - {"Key", "Column"}:
+        item = getattr(maybeset, name)
+        assert item.__doc__, name
+        if isinstance(item, type) and issubclass(item, maybeset.Filter):
+            assert all(getattr(item, member).__doc__ for member in dir(item) if not member.startswith("_")), name
