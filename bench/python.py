@@ -142,6 +142,7 @@ def containers(data: Data) -> None:
     repeats = [texts[index] for index in np.random.default_rng(2).integers(1000, size=count)]
     columns: dict[str, Any] = {
         "list of int": ids.tolist(),
+        "list of int, up to 2^64": (ids.astype(np.uint64) << 11).tolist(),
         "list of NumPy integers": list(ids),
         "list of float": ids.astype(float).tolist(),
         "range": range(count),

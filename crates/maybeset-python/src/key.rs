@@ -7,34 +7,31 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyString};
 
 use crate::error::raise;
+use crate::raw::objects::plain_key;
 
 /// Calls `then` with the key that `value` stands for, or with `None` for a null.
 #[inline(always)]
 pub fn with_key<T>(value: &Bound<'_, PyAny>, then: impl FnOnce(Option<AnyKey<'_>>) -> PyResult<T>) -> PyResult<T> {
-    let plain;
-    // Under the stable ABI an exact type is one comparison, and a subclass check is a call.
-    let key = if let Ok(text) = value.cast_exact::<PyString>() {
-        Some(AnyKey::Bytes(text.to_str()?.as_bytes()))
-    } else if value.is_exact_instance_of::<PyInt>() {
-        Some(AnyKey::Integer(integer(value)?))
-    } else if let Ok(bytes) = value.cast_exact::<PyBytes>() {
-        Some(AnyKey::Bytes(bytes.as_bytes()))
-    } else {
-        plain = Plain::of(value, f64::MANTISSA_DIGITS)?;
-        plain.key()?
+    let rare;
+    let key = match plain_key(value)? {
+        None => {
+            rare = Rare::of(value, f64::MANTISSA_DIGITS)?;
+            rare.key()?
+        }
+        plain => plain,
     };
     then(key)
 }
 
 /// A key of one of the rarer types, in a form that cannot change while the GIL is released.
-enum Plain<'py> {
+enum Rare<'py> {
     Null,
     Integer(u64),
     Text(Bound<'py, PyString>),
     Bytes(Bound<'py, PyBytes>),
 }
 
-impl<'py> Plain<'py> {
+impl<'py> Rare<'py> {
     /// `digits` is the precision that `value` was stored with, if it is a float.
     fn of(value: &Bound<'py, PyAny>, digits: u32) -> PyResult<Self> {
         static NUMPY_INT64: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
@@ -53,7 +50,7 @@ impl<'py> Plain<'py> {
         } else if let Ok(float) = value.cast_exact::<PyFloat>() {
             whole(float.value(), digits).map_err(raise)?.map_or(Self::Null, Self::Integer)
         } else if value.is_exact_instance(NUMPY_INT64.import(py, "numpy", "int64")?) {
-            Self::Integer(integer(value)?)
+            Self::Integer(value.extract::<i64>()?.cast_unsigned())
         } else if let Ok(text) = value.cast::<PyString>() {
             Self::Text(text.clone())
         } else if let Ok(bytes) = value.cast::<PyBytes>() {
@@ -78,12 +75,11 @@ impl<'py> Plain<'py> {
     }
 }
 
-/// An integer in two's complement.
-#[inline(always)]
+/// Anything with `__index__`, in two's complement.
 fn integer(value: &Bound<'_, PyAny>) -> PyResult<u64> {
-    value.extract().map(i64::cast_unsigned).or_else(|_: PyErr| {
-        value.extract().map_err(|_: PyErr| PyValueError::new_err("an integer key must be from -2^63 to 2^64 - 1"))
-    })
+    // A miss costs an exception, so unsigned comes first: half of a list of 64-bit hashes gets here.
+    let integer = value.extract::<u64>().or_else(|_| value.extract().map(i64::cast_unsigned));
+    integer.map_err(|_| PyValueError::new_err("an integer key must be from -2^63 to 2^64 - 1"))
 }
 
 /// The integer that a float of `digits` binary digits stands for, or `None` for NaN.

@@ -1,7 +1,7 @@
 //! `maybeset._native`: conversions between Python and [`maybeset::AnyFilter`], which does the work.
 //!
 //! A key goes from [`key`] or [`column`] to a [`shared`] filter, by way of the [`classes`] that the
-//! public ones in `python/maybeset` derive from.
+//! public ones in `python/maybeset` derive from. All `unsafe` code is in [`raw`].
 
 mod classes;
 mod column;

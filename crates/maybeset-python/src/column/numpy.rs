@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 
 use super::source::{Nullable, Number, Source};
 use super::{Batch, Reader};
+use crate::raw::objects::{AHEAD, prefetch};
 use crate::shared::release_if;
 
 /// Arrays up to this length take a few microseconds, and keep the GIL.
@@ -32,7 +33,12 @@ impl Reader<'_> {
         match form {
             "objects" => {
                 let objects = array.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
-                self.held(py, objects.as_array().iter().map(|object| Ok(object.bind(py).clone())))
+                let objects = objects.as_array();
+                let fetch = |row: usize| {
+                    objects.get(row + AHEAD).inspect(|next| prefetch(next.as_ptr()));
+                    Ok(objects[row].bind(py).clone())
+                };
+                self.objects(py, (0..objects.dim()).map(fetch))
             }
             "code points" => {
                 let rows = array.cast::<PyArray2<u32>>()?.try_readonly()?;

@@ -1,17 +1,16 @@
 //! Columns of Python objects, which are read with the GIL held.
 
-use maybeset::AnyKey;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use super::Reader;
 use crate::key::with_key;
-use crate::raw::objects::{prefetch, strings};
+use crate::raw::objects::{plain_keys, prefetch};
 
 /// Objects that are fetched together.
 const GROUP: usize = 64;
 
-/// Items of a list that go the general way before the way for strings is tried again.
+/// Items of a list that go the general way before the fast one is tried again.
 const RUN: usize = 1024;
 
 impl Reader<'_> {
@@ -19,18 +18,18 @@ impl Reader<'_> {
         let (py, mut row) = (list.py(), 0);
         while row < list.len() {
             let room = self.room();
-            let read = strings(
+            let read = plain_keys(
                 list,
                 row,
                 room,
                 #[inline(always)]
-                |text| self.batch.push(Some(AnyKey::Bytes(text.as_bytes()))),
+                |key| self.batch.push(key),
             )?;
             row += read;
             if read == room {
                 self.pause(Some(py))?;
             } else if row < list.len() {
-                // Where one item is not a string, more are likely to follow.
+                // Where one item is of a rarer type, more are likely to follow.
                 self.held(py, list.iter().skip(row).take(RUN).map(Ok))?;
                 row += RUN;
             }

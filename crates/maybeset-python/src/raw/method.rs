@@ -1,7 +1,7 @@
 //! `add`, as the cheapest kind of method that CPython has.
 //!
 //! The interpreter calls a native method directly only on the very class that owns it, and PyO3 has
-//! no `METH_O`. Together those would be a quarter of the time of an `add`.
+//! no `METH_O`. A call is so short that both show in its time.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;

@@ -1,8 +1,12 @@
 //! Getting at the objects of a container sooner than the safe API can.
 
+use maybeset::AnyKey;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyBytes, PyInt, PyList, PyString};
 use pyo3::{Borrowed, ffi};
+
+/// How many objects ahead to prefetch.
+pub const AHEAD: usize = 16;
 
 /// Starts loading an object, and enough after it for a short string's text.
 #[inline(always)]
@@ -16,17 +20,32 @@ pub fn prefetch(object: *mut ffi::PyObject) {
     let _ = object;
 }
 
-/// Calls `visit` with the items from `start` on, for as long as they are strings, up to `most` of
-/// them, and counts them. No reference is taken, so `visit` must not call Python; being `Send`, it
-/// cannot hold the token that it would need.
+/// The key, if `value` is exactly a `str`, `bytes` or an `int` that fits an `i64`. Unless it fails, this runs
+/// no Python code. Under the stable ABI an exact type is one comparison, and a subclass check is a call.
 #[inline(always)]
-pub fn strings(
+pub fn plain_key<'a>(value: &'a Bound<'_, PyAny>) -> PyResult<Option<AnyKey<'a>>> {
+    Ok(if let Ok(text) = value.cast_exact::<PyString>() {
+        Some(AnyKey::Bytes(text.to_str()?.as_bytes()))
+    } else if value.is_exact_instance_of::<PyInt>() {
+        let mut overflow = 0;
+        // SAFETY: `value` is a live `int`, for which the call reports only through `overflow`.
+        let signed = unsafe { ffi::PyLong_AsLongLongAndOverflow(value.as_ptr(), &raw mut overflow) };
+        (overflow == 0).then_some(AnyKey::Integer(signed.cast_unsigned()))
+    } else {
+        value.cast_exact::<PyBytes>().ok().map(|bytes| AnyKey::Bytes(bytes.as_bytes()))
+    })
+}
+
+/// Calls `visit` with the items from `start` on, for as long as they are plain keys or `None`, up to
+/// `most` of them, and counts them. No reference is taken, so `visit` must not call Python; being
+/// `Send`, it cannot hold the token that it would need.
+#[inline(always)]
+pub fn plain_keys(
     list: &Bound<'_, PyList>,
     start: usize,
     most: usize,
-    mut visit: impl FnMut(&str) -> PyResult<()> + Send,
+    mut visit: impl FnMut(Option<AnyKey<'_>>) -> PyResult<()> + Send,
 ) -> PyResult<usize> {
-    const AHEAD: usize = 16;
     let len = if cfg!(Py_GIL_DISABLED) { 0 } else { list.len() };
     let count = len.saturating_sub(start).min(most);
     // SAFETY: `list` is a live list, and the call checks the index itself.
@@ -36,8 +55,11 @@ pub fn strings(
         // SAFETY: the GIL is held and no Python code has run since `len` was read, so the list
         // still has this item, and keeps it alive until `visit` returns.
         let object = unsafe { Borrowed::from_ptr(list.py(), item(index)) };
-        let Ok(text) = object.cast_exact::<PyString>() else { return Ok(index - start) };
-        visit(text.to_str()?)?;
+        let key = plain_key(&object)?;
+        if key.is_none() && !object.is_none() {
+            return Ok(index - start);
+        }
+        visit(key)?;
     }
     Ok(count)
 }
