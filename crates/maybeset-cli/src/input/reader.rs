@@ -51,6 +51,8 @@ pub struct Reader<R> {
     /// The start of a record that the last batch did not finish.
     carried: Vec<u8>,
     lines: u64,
+    /// Whether the first line is still being searched for a NUL.
+    on_trial: bool,
 }
 
 impl<R: Read> Reader<R> {
@@ -58,7 +60,7 @@ impl<R: Read> Reader<R> {
     pub fn new(text: R, name: &str, layout: &Layout) -> Self {
         let terminator = if layout.null { 0 } else { b'\n' };
         let table = layout.column.clone().map(|column| Table::new(column, layout.delimiter, layout.header));
-        Self { text, name: name.into(), table, terminator, carried: Vec::new(), lines: 0 }
+        Self { text, name: name.into(), table, terminator, carried: Vec::new(), lines: 0, on_trial: !layout.null }
     }
 
     /// Refills `batch`, and says whether more may follow. It returns as soon as a record is whole,
@@ -106,9 +108,10 @@ impl<R: Read> Reader<R> {
     }
 
     /// Refuses a NUL in the first line. Taking such a file for lines would give keys that nobody meant.
-    fn check_is_text(&self, fresh: &[u8]) -> Result<()> {
-        let in_first_line = self.lines == 0 && self.terminator != 0;
-        if in_first_line && memchr::memchr2(0, b'\n', fresh).is_some_and(|at| fresh[at] == 0) {
+    fn check_is_text(&mut self, fresh: &[u8]) -> Result<()> {
+        let Some(at) = self.on_trial.then(|| memchr::memchr2(0, b'\n', fresh)).flatten() else { return Ok(()) };
+        self.on_trial = false;
+        if fresh[at] == 0 {
             bail!(
                 "{}:1: this is not text, as it has NUL bytes: use -z for keys that end in NUL, \
                  save UTF-16 with a byte-order mark, and save a spreadsheet as CSV",

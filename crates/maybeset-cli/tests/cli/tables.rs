@@ -123,10 +123,11 @@ impl Read for Trickle<'_> {
 fn keys_and_rows_do_not_depend_on_how_the_text_arrives() {
     let mut rng = fastrand::Rng::with_seed(2);
     for _ in 0..300 {
-        let (mut table, mut rows) = (String::from("Title\r\nn,key\r\n"), Vec::new());
+        let (mut table, mut rows) = (String::from("Title\r\nSubtitle\0\0\0\0\0\0\0\0\r\nn,key\r\n"), Vec::new());
         let mut keys = KeyBatch::new(Encoding::Bytes, 0);
         for number in 0..rng.usize(..12) {
-            let key: String = (0..rng.usize(1..6)).map(|_| rng.choice(['a', ',', '"', '\r', '\n']).unwrap()).collect();
+            let key: String =
+                (0..rng.usize(1..6)).map(|_| rng.choice(['a', '\0', ',', '"', '\r', '\n']).unwrap()).collect();
             let row = format!("{number},\"{}\"{}", key.replace('"', "\"\""), rng.choice(["\n", "\r\n"]).unwrap());
             table += &(row.clone() + rng.choice(["", "\n", "\r\n", ",\n"]).unwrap());
             rows.push(row.into_bytes());
