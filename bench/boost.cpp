@@ -68,10 +68,8 @@ void time_filter(const std::string& name, size_t n, double rate) {
               double(filter.capacity()) / n);
 }
 
-// Arguments: the number of keys, and a suffix for the rows' names.
 int main(int argc, char** argv) {
-  if (argc < 2) return std::fputs("usage: KEYS [SUFFIX]\n", stderr), 2;
-  const std::string suffix = argc > 2 ? argv[2] : "";
-  time_filter<8>("Boost.Bloom" + suffix, std::stoull(argv[1]), 1e-2);
-  time_filter<15>("Boost.Bloom 1e-4" + suffix, std::stoull(argv[1]), 1e-4);
+  if (argc < 2) return std::fputs("usage: KEYS\n", stderr), 2;
+  time_filter<8>("Boost.Bloom", std::stoull(argv[1]), 1e-2);
+  time_filter<15>("Boost.Bloom 1e-4", std::stoull(argv[1]), 1e-4);
 }

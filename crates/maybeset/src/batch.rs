@@ -116,6 +116,7 @@ impl<const W: usize, P: Fn(&Chunk<W>, usize)> Ahead<'_, W, P> {
 /// Runs `work` over `len` keys, a chunk at a time and in order, until it fails.
 ///
 /// `prepare` fills a chunk for a range of keys, and `prefetch` asks for the lines of one of its keys.
+/// Past the end of a short chunk it is given stale words, which it must bear.
 #[inline(always)]
 pub(crate) fn pipeline<const W: usize, E, P: Fn(&Chunk<W>, usize)>(
     len: usize,

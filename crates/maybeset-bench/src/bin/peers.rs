@@ -126,7 +126,7 @@ fn cuckoos(bench: &Bench, data: &Data<u64>) {
     );
 }
 
-/// The floor: one random cache line for each key, prefetched, from a table of a Bloom filter's size on huge pages.
+/// The floor: one random cache line for each key, prefetched if that helps, from a table of a Bloom filter's size on huge pages.
 #[allow(unsafe_code)]
 fn floor(bench: &Bench, data: &Data<u64>) {
     const HUGE_PAGE: usize = 2 << 20;
@@ -136,21 +136,24 @@ fn floor(bench: &Bench, data: &Data<u64>) {
     memory.advise(memmap2::Advice::HugePage).unwrap();
     memory.fill(1);
     let table = &memory[memory.as_ptr().align_offset(HUGE_PAGE)..][..lines * 64];
-    let line = |key: u64| ((u128::from(key) * lines as u128) >> 64) as usize * 64;
+    let line = |key: u64| (((key >> 32) * lines as u64) >> 32) as usize * 64;
     let mut answers = vec![false; data.probes.len()];
-    let read = |(): &mut ()| {
-        let later = data.probes[64.min(data.probes.len())..].iter();
-        for ((answer, &key), &later) in answers.iter_mut().zip(&data.probes).zip(later) {
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: a prefetch is a hint that never faults.
-            unsafe {
-                std::arch::x86_64::_mm_prefetch::<3>(table.as_ptr().wrapping_add(line(later)).cast());
+    let mut time_with = |prefetch: bool| {
+        let read = |(): &mut ()| {
+            let later = data.probes[64.min(data.probes.len())..].iter();
+            for ((answer, &key), &later) in answers.iter_mut().zip(&data.probes).zip(later) {
+                #[cfg(target_arch = "x86_64")]
+                if prefetch {
+                    // SAFETY: a prefetch is a hint that never faults.
+                    unsafe { std::arch::x86_64::_mm_prefetch::<3>(table.as_ptr().wrapping_add(line(later)).cast()) };
+                }
+                *answer = table[line(key)] != 0;
             }
-            *answer = table[line(key)] != 0;
-        }
-        black_box(&answers);
+            black_box(&answers);
+        };
+        maybeset_bench::best_of(std::time::Duration::from_millis(200), data.probes.len(), || (), read).0
     };
-    let (time, ()) = maybeset_bench::best_of(std::time::Duration::from_millis(400), data.probes.len(), || (), read);
+    let time = time_with(true).min(time_with(false));
     println!("floor\t{}\t\t{time:.2}\t\t\t10.1", bench.keys);
 }
 

@@ -35,8 +35,7 @@ impl Level {
 
     /// The level in use.
     pub fn current() -> Self {
-        choose();
-        let current = CURRENT.load(Relaxed);
+        let current = current();
         Self::available().find(|&level| level as u8 == current).unwrap_or(Self::Portable)
     }
 
@@ -75,12 +74,16 @@ impl Level {
     }
 }
 
-/// Picks the level, unless that has been done.
-#[cold]
-fn choose() {
-    if CURRENT.load(Relaxed) != 0 {
-        return;
+#[inline(always)]
+fn current() -> u8 {
+    match CURRENT.load(Relaxed) {
+        0 => choose(),
+        level => level,
     }
+}
+
+#[cold]
+fn choose() -> u8 {
     #[cfg(feature = "std")]
     let asked =
         std::env::var_os("MAYBESET_SIMD").and_then(|name| Level::available().find(|level| name == level.name()));
@@ -88,6 +91,7 @@ fn choose() {
     let asked = None;
     let level = asked.or(Level::available().last()).unwrap_or(Level::Portable) as u8;
     CURRENT.store(level, Relaxed);
+    level
 }
 
 /// The level in use, with the token that proves that the CPU has it.
@@ -103,25 +107,17 @@ pub(crate) enum Backend {
 
 #[inline(always)]
 pub(crate) fn backend() -> Backend {
-    loop {
-        return match CURRENT.load(Relaxed) {
-            #[cfg(target_arch = "aarch64")]
-            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-            level if level == Level::Neon as u8 => Backend::Neon(unsafe { fearless_simd::Neon::assume_supported() }),
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-            level if level == Level::Avx2 as u8 => Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() }),
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-            level if level == Level::Avx512 as u8 => {
-                Backend::Avx512(unsafe { fearless_simd::Avx512::assume_supported() })
-            }
-            0 => {
-                choose();
-                continue;
-            }
-            _ => Backend::Portable(fearless_simd::Fallback::new()),
-        };
+    match current() {
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+        level if level == Level::Neon as u8 => Backend::Neon(unsafe { fearless_simd::Neon::assume_supported() }),
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+        level if level == Level::Avx2 as u8 => Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() }),
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+        level if level == Level::Avx512 as u8 => Backend::Avx512(unsafe { fearless_simd::Avx512::assume_supported() }),
+        _ => Backend::Portable(fearless_simd::Fallback::new()),
     }
 }
 

@@ -10,7 +10,8 @@ use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::blocked::{Blocked, Work, each_chunk, lane_bits, prefetch_block, probes};
+use super::blocked::chunks::{Work, each_chunk, probes};
+use super::blocked::{Blocked, lane_bits, prefetch_block};
 use super::{Bloom, Layout, states};
 use crate::Result;
 use crate::batch::{self, Ahead, Chunk, Hashes};

@@ -110,8 +110,8 @@ impl Layout for Classic {
     }
 
     fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
-        let start = region.as_ptr();
-        let fetch = |state| prefetch(start.wrapping_add(((self.position(state) - first) / 8) as usize));
+        let table = region.as_ptr().wrapping_sub((first / 8) as usize);
+        let fetch = |state| prefetch(table.wrapping_add((self.position(state) / 8) as usize));
         batch::each(&states, usize::MAX, fetch, |_, state| _ = set_bit(region, self.position(state) - first));
     }
 

@@ -125,14 +125,14 @@ impl Layout for Counting {
 
     fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
         let (start, blocks) = (region.as_ptr(), region.as_chunks_mut().0);
-        let block = |state| self.0.block(state) - first as usize;
+        let table = start.wrapping_sub(first as usize * size_of::<Block>());
         dispatch!(_ => batch::each(
             &states,
             usize::MAX,
             #[inline(always)]
-            |state| prefetch_block(start, block(state)),
+            |state| prefetch_block(table, self.0.block(state)),
             #[inline(always)]
-            |_, state| bump(&mut blocks[block(state)], state, 1),
+            |_, state| bump(&mut blocks[self.0.block(state) - first as usize], state, 1),
         ));
     }
 

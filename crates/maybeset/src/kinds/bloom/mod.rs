@@ -86,7 +86,12 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
 
     /// Inserts a batch.
     fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
-        insert_each(self, table, hashes);
+        insert_each(self, table, hashes, |_, _| ());
+    }
+
+    /// Inserts a batch in order, and answers whether each key was new.
+    fn insert_and_answer(self, table: &mut [u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        insert_each(self, table, hashes, |index, new| answers[index] = new);
     }
 
     /// One bit for each cell of a word that is set.
@@ -173,7 +178,7 @@ fn contains_each<L: Layout>(layout: L, table: &[u8], hashes: &dyn Hashes, answer
     ));
 }
 
-fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes) {
+fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes, mut answer: impl FnMut(usize, bool)) {
     let start = table.as_ptr();
     dispatch!(simd => batch::each(
         hashes,
@@ -181,7 +186,7 @@ fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes) {
         #[inline(always)]
         |hash| layout.prefetch(start, hash),
         #[inline(always)]
-        |_, hash| _ = layout.set(simd, table, hash),
+        |index, hash| answer(index, layout.set(simd, table, hash)),
     ));
 }
 

@@ -128,22 +128,37 @@ impl<L: Layout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
         Ok(new)
     }
 
-    #[inline(always)]
-    fn guarded_each(
-        &mut self,
-        hashes: &dyn Hashes,
-        repeats: bool,
-        mut answer: impl FnMut(usize, bool),
-    ) -> Result<(), BatchError> {
-        let (layout, start) = (self.layout, self.bytes.as_ptr());
+    /// [`guarded_insert`](Self::guarded_insert) for a batch. With `answers` it skips old keys, and says which were new.
+    fn guarded_insert_many(&mut self, hashes: &dyn Hashes, mut answers: Option<&mut [bool]>) -> Result<(), BatchError> {
+        let (layout, cells, repeats, mut done) = (self.layout, self.layout.cells_per_key(), answers.is_none(), 0);
+        // As many keys as certainly fit go in unguarded. That charges for old keys too, so near the
+        // limit it would have the table read again and again.
+        while done < hashes.count() && (repeats || L::KIND != Kind::Counting) {
+            let room = self.room();
+            let fitting = usize::try_from(room / cells).unwrap_or(usize::MAX);
+            if fitting <= self.bytes.len() / 512 {
+                break;
+            }
+            let part = Part(hashes, done..done + fitting.min(hashes.count() - done));
+            match &mut answers {
+                Some(answers) => layout.insert_and_answer(&mut self.bytes, &part, &mut answers[part.1.clone()]),
+                None => layout.insert_many(&mut self.bytes, &part),
+            }
+            self.headroom = Headroom { at_least: room - part.count() as u64 * cells, exact: false };
+            done = part.1.end;
+        }
+        let start = self.bytes.as_ptr();
         dispatch!(simd => batch::try_each(
-            hashes,
+            &Part(hashes, done..hashes.count()),
             self.bytes.len(),
             #[inline(always)]
             |hash| layout.prefetch(start, hash),
             #[inline(always)]
             |index, hash| {
-                answer(index, self.guarded_insert(simd, hash, repeats).map_err(|cause| cause.after(index))?);
+                let new = self.guarded_insert(simd, hash, repeats).map_err(|cause| cause.after(done + index))?;
+                if let Some(answers) = &mut answers {
+                    answers[done + index] = new;
+                }
                 Ok(())
             },
         ))
@@ -221,23 +236,7 @@ impl<L: Layout, S: DerefMut<Target = [u8]>> Table for Bloom<L, S> {
     }
 
     fn try_insert_many(&mut self, hashes: &dyn Hashes) -> Result<(), BatchError> {
-        let (mut done, cells) = (0, self.layout.cells_per_key());
-        while done < hashes.count() {
-            let room = self.room();
-            let fitting = usize::try_from(room / cells).unwrap_or(usize::MAX);
-            // The fast path charges for repeats too, so near the limit it would have the table
-            // read again and again.
-            let rest = hashes.count() - done;
-            if fitting <= self.bytes.len() / 512 {
-                let outcome = self.guarded_each(&Part(hashes, done..done + rest), true, |_, _| ());
-                return outcome.map_err(|stop| stop.cause.after(done + stop.inserted));
-            }
-            let step = fitting.min(rest);
-            self.insert_many(&Part(hashes, done..done + step));
-            self.headroom.at_least = room - step as u64 * cells;
-            done += step;
-        }
-        Ok(())
+        self.guarded_insert_many(hashes, None)
     }
 
     #[inline]
@@ -246,7 +245,7 @@ impl<L: Layout, S: DerefMut<Target = [u8]>> Table for Bloom<L, S> {
     }
 
     fn first_seen(&mut self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
-        self.guarded_each(hashes, false, |index, new| answers[index] = new)
+        self.guarded_insert_many(hashes, Some(answers))
     }
 
     #[cfg(feature = "alloc")]

@@ -215,16 +215,16 @@ pub(crate) fn check_counts<A: Scheme>(
     overflow: impl ExactSizeIterator<Item = (Entry, u64)>,
     counts: Counts,
 ) -> Result<(), FormatError> {
-    let (mut occupied, mut valid) = (0, true);
+    let (mut occupied, mut valid) = (0, 0);
     dispatch!(_ => each_bucket(scheme, table, #[inline(always)] |_, values| for value in values {
         occupied += u64::from(value != 0);
-        valid &= !A::NESTED | (value == 0) | scheme.is_value(value);
+        valid += u64::from(if A::NESTED { scheme.is_value(value) } else { value != 0 });
     }));
     let entries = occupied + overflow.len() as u64;
     let copies = overflow.map(|(_, copies)| copies).fold(occupied, u64::saturating_add);
     // Doubling copies entries, so a growing table may hold more copies than keys.
     let len_agrees = if A::NESTED { counts.len <= copies } else { counts.len == copies };
-    match (valid, len_agrees && counts.entries == entries) {
+    match (valid == occupied, len_agrees && counts.entries == entries) {
         (false, _) => Err(FormatError::Invalid("slot")),
         (_, false) => Err(FormatError::Invalid("count of keys")),
         _ => Ok(()),

@@ -168,7 +168,7 @@ impl Layered {
 
     /// Stores a key, and returns its layer.
     pub(crate) fn insert(&mut self, hash: u64) -> Result<usize> {
-        let mut draws = Draws { state: hash, slots: [0; MAX_STEPS], len: 0 };
+        let mut draws = Draws { state: hash, slots: [0; MAX_STEPS], len: 0, buckets: [0; MAX_STEPS] };
         let mut place = |Layer { buckets, occupied }: &mut Layer| {
             let [first, _] = homes(buckets, hash);
             // In a layer with no empty slot the walk could only fail and be undone.
@@ -214,6 +214,8 @@ struct Draws {
     state: u64,
     slots: [u8; MAX_STEPS],
     len: usize,
+    /// Where each step of the latest walk was.
+    buckets: [u32; MAX_STEPS],
 }
 
 #[cfg(feature = "alloc")]
@@ -232,6 +234,11 @@ impl Walk for LayerWalk<'_> {
     }
 
     #[inline(always)]
+    fn origin(&self, step: usize, _: usize, _: u16) -> usize {
+        self.draws.buckets[step] as usize
+    }
+
+    #[inline(always)]
     fn push(&mut self, bucket: usize, value: u16) -> bool {
         let slots = self.layer[bucket].as_chunks_mut().0;
         slots.iter_mut().find(|slot| **slot == [0; 2]).map(|slot| *slot = value.to_le_bytes()).is_some()
@@ -240,6 +247,7 @@ impl Walk for LayerWalk<'_> {
     #[inline(always)]
     fn exchange(&mut self, bucket: usize, step: usize, value: u16) -> u16 {
         let draws = &mut *self.draws;
+        draws.buckets[step] = bucket as u32;
         if step == draws.len {
             draws.state = mix(draws.state.wrapping_add(step as u64));
             draws.slots[step] = draws.state as u8;

@@ -21,6 +21,12 @@ trait Walk {
     /// Exchanges a value with the slot that this step takes. Asked again, a step takes the same slot.
     fn exchange(&mut self, bucket: usize, step: usize, value: Self::Value) -> Self::Value;
 
+    /// The bucket that a step took `value` out of, to carry it to `bucket`. Since [`other`](Self::other)
+    /// is its own inverse, this needs no log, though one can be faster.
+    fn origin(&self, _step: usize, bucket: usize, value: Self::Value) -> usize {
+        self.other(bucket, value)
+    }
+
     /// Stores a value with at most `max_steps` evictions, or leaves the table as it was.
     #[inline]
     fn place(&mut self, mut bucket: usize, mut carried: Self::Value, max_steps: usize) -> bool {
@@ -34,9 +40,8 @@ trait Walk {
                 return true;
             }
         }
-        // `other` is its own inverse, so the walk can be retraced without a log.
         for step in (0..max_steps).rev() {
-            bucket = self.other(bucket, carried);
+            bucket = self.origin(step, bucket, carried);
             carried = self.exchange(bucket, step, carried);
         }
         false

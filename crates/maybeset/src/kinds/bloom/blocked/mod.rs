@@ -11,14 +11,16 @@
 //! probe per three decimal digits of the rate. That costs 5% to 10% more space than a classic
 //! filter: 10.1 bits per key at 1%, 15.7 at 0.1%, 20.2 at 1e-4 and 31.5 at 1e-6.
 
-use core::ops::Range;
+pub(super) mod chunks;
+mod lanes;
 
-use fearless_simd::{Simd, prelude::*, u64x4, u64x8};
+use fearless_simd::{Simd, prelude::*, u64x8};
+use lanes::{is_zero, missing, set_bits};
 
-use super::{BitLayout, Layout, contains_each, insert_each, power, states};
+use super::{BitLayout, Layout, power, states};
 use crate::Kind;
-use crate::batch::{Ahead, CHUNK, Chunk, Done, Hashes, pipeline};
-use crate::key::hash::{GOLDEN, reduce, reduce_in_lanes};
+use crate::batch::Hashes;
+use crate::key::hash::{GOLDEN, reduce};
 use crate::plan::Geometry;
 use crate::simd::{dispatch, prefetch};
 use crate::storage::words;
@@ -109,138 +111,7 @@ impl Blocked {
         }
         power(passing / power(64.0, 8) / f64::from(self.blocks), self.probes)
     }
-
-    /// Calls `work` with each chunk of keys that make `W / 2` probes, in order.
-    #[inline(always)]
-    pub(super) fn each_chunk<const W: usize>(
-        self,
-        hashes: &dyn Hashes,
-        table_bytes: usize,
-        prefetch_block: impl Fn(usize),
-        mut work: impl Work,
-    ) {
-        let Ok(()) = pipeline::<W, _, _>(
-            hashes.count(),
-            table_bytes,
-            #[inline(always)]
-            |range, chunk| {
-                hashes.fill(range.start, &mut chunk[0][..range.len()]);
-                for index in 0..range.len().min(CHUNK) {
-                    let mut state = chunk[0][index];
-                    for probe in 0..W / 2 {
-                        chunk[2 * probe][index] = reduce_in_lanes(state, self.blocks);
-                        chunk[2 * probe + 1][index] = lane_bits(state);
-                        state = self.next(state);
-                    }
-                }
-            },
-            #[inline(always)]
-            |chunk, index| probes(chunk, index).for_each(|(block, _)| prefetch_block(block)),
-            #[inline(always)]
-            |range, chunk, ahead| -> Done {
-                work.run(range, chunk, ahead);
-                Ok(())
-            },
-        );
-    }
 }
-
-/// What to do with a chunk, whose columns are a block and its [`lane_bits`] for each probe.
-pub(super) trait Work {
-    fn run<const W: usize>(
-        &mut self,
-        range: Range<usize>,
-        chunk: &Chunk<W>,
-        ahead: Ahead<'_, W, impl Fn(&Chunk<W>, usize)>,
-    );
-}
-
-/// The probes of one key of a chunk.
-#[inline(always)]
-pub(super) fn probes<const W: usize>(chunk: &Chunk<W>, index: usize) -> impl Iterator<Item = (usize, &u64)> {
-    chunk.as_chunks().0.iter().map(move |[blocks, bits]| (blocks[index] as usize, &bits[index]))
-}
-
-struct Ask<'a, S> {
-    simd: S,
-    blocks: &'a [Block],
-    answers: &'a mut [bool],
-}
-
-impl<S: Simd> Work for Ask<'_, S> {
-    /// Getting one answer out of a vector costs as much as finding it. So each lane collects a bit
-    /// for every key of the chunk, and the lanes are combined once.
-    #[inline(always)]
-    fn run<const W: usize>(
-        &mut self,
-        range: Range<usize>,
-        chunk: &Chunk<W>,
-        ahead: Ahead<'_, W, impl Fn(&Chunk<W>, usize)>,
-    ) {
-        let (simd, blocks, len) = (self.simd, self.blocks, range.len());
-        let mut passed = u64x4::splat(simd, 0);
-        ahead.each(
-            len,
-            #[inline(always)]
-            |index| {
-                let mut found = u64x8::splat(simd, u64::MAX);
-                for (block, bits) in probes(chunk, index) {
-                    found &= load(simd, &blocks[block]) >> widen(simd, bits);
-                }
-                let (low, high) = simd.split_u64x8(found);
-                passed = passed + passed + (low & high & 1);
-            },
-        );
-        let passed = <[u64; 4]>::from(passed).into_iter().fold(u64::MAX, |all, lane| all & lane);
-        let mut answers = [0; CHUNK];
-        for (eight, byte) in answers.as_chunks_mut().0.iter_mut().zip((passed << (CHUNK - len)).to_be_bytes()) {
-            // The multiply drops the byte's bits, highest first, at the top of successive bytes.
-            *eight = (u64::from(byte).wrapping_mul(0x8040_2010_0804_0201) >> 7).to_le_bytes();
-        }
-        self.answers[range].iter_mut().zip(answers).for_each(|(answer, byte)| *answer = byte & 1 != 0);
-    }
-}
-
-struct Fill<'a, S> {
-    simd: S,
-    blocks: &'a mut [Block],
-    /// The number of the first of `blocks` in the whole table.
-    first: usize,
-}
-
-impl<S: Simd> Work for Fill<'_, S> {
-    #[inline(always)]
-    fn run<const W: usize>(
-        &mut self,
-        range: Range<usize>,
-        chunk: &Chunk<W>,
-        ahead: Ahead<'_, W, impl Fn(&Chunk<W>, usize)>,
-    ) {
-        let (simd, blocks, first) = (self.simd, &mut *self.blocks, self.first);
-        ahead.each(
-            range.len(),
-            #[inline(always)]
-            move |index| {
-                for (block, bits) in probes(chunk, index) {
-                    set_bits(simd, &mut blocks[block - first], bits);
-                }
-            },
-        );
-    }
-}
-
-/// Runs [`Blocked::each_chunk`] if the number of probes is a common one, and otherwise `$fallback`.
-macro_rules! each_chunk {
-    ($layout:expr, $simd:pat => ($($argument:tt)*), else $fallback:expr) => {
-        match $layout.probes() {
-            1 => dispatch!($simd => $layout.each_chunk::<2>($($argument)*)),
-            2 => dispatch!($simd => $layout.each_chunk::<4>($($argument)*)),
-            3 => dispatch!($simd => $layout.each_chunk::<6>($($argument)*)),
-            _ => $fallback,
-        }
-    };
-}
-pub(super) use each_chunk;
 
 /// The low six bits of byte `j` of the result are the probe's bit in lane `j`.
 #[inline(always)]
@@ -251,43 +122,6 @@ pub(super) const fn lane_bits(state: u64) -> u64 {
 #[inline(always)]
 pub(super) fn prefetch_block(table: *const u8, block: usize) {
     prefetch(table.wrapping_add(block * size_of::<Block>()));
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
-    let lanes: [u64; 8] = bytemuck::cast(*block);
-    lanes.map(u64::from_le).simd_into(simd)
-}
-
-#[inline(always)]
-fn widen<S: Simd>(simd: S, bits: &u64) -> u64x8<S> {
-    (u64x8::splat(simd, *bits) >> u64x8::simd_from(simd, [0, 8, 16, 24, 32, 40, 48, 56])) & 63
-}
-
-#[inline(always)]
-fn mask<S: Simd>(simd: S, bits: &u64) -> u64x8<S> {
-    u64x8::splat(simd, 1) << widen(simd, bits)
-}
-
-/// The probe's bits that the block lacks.
-#[inline(always)]
-fn missing<S: Simd>(simd: S, block: &Block, bits: &u64) -> u64x8<S> {
-    mask(simd, bits) & !load(simd, block)
-}
-
-#[inline(always)]
-fn is_zero<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
-    let (low, high) = simd.split_u64x8(lanes);
-    (low | high).simd_eq(0).all_true()
-}
-
-/// Sets a probe's bits, and returns those that were missing.
-#[inline(always)]
-fn set_bits<S: Simd>(simd: S, block: &mut Block, bits: &u64) -> u64x8<S> {
-    let missing = missing(simd, block, bits);
-    let lanes: [u64; 8] = (load(simd, block) | mask(simd, bits)).into();
-    *block = bytemuck::cast(lanes.map(u64::to_le));
-    missing
 }
 
 impl BitLayout for Blocked {}
@@ -322,15 +156,7 @@ impl Layout for Blocked {
     }
 
     fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
-        let (start, blocks) = (region.as_ptr(), region.as_chunks_mut().0);
-        let first = first as usize;
-        dispatch!(simd => self.each_chunk::<2>(
-            &states,
-            usize::MAX,
-            #[inline(always)]
-            move |block| prefetch_block(start, block - first),
-            Fill { simd, blocks, first },
-        ));
+        self.fill_region(region, first, states);
     }
 
     #[inline(always)]
@@ -391,23 +217,14 @@ impl Layout for Blocked {
     }
 
     fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
-        each_chunk!(self, simd => (
-            hashes,
-            table.len(),
-            #[inline(always)]
-            move |block| prefetch_block(table.as_ptr(), block),
-            Ask { simd, blocks: table.as_chunks().0, answers },
-        ), else contains_each(self, table, hashes, answers));
+        self.ask(table, hashes, answers);
     }
 
     fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
-        let (start, bytes) = (table.as_ptr(), table.len());
-        each_chunk!(self, simd => (
-            hashes,
-            bytes,
-            #[inline(always)]
-            move |block| prefetch_block(start, block),
-            Fill { simd, blocks: table.as_chunks_mut().0, first: 0 },
-        ), else insert_each(self, table, hashes));
+        self.fill(table, hashes, |_, _| ());
+    }
+
+    fn insert_and_answer(self, table: &mut [u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        self.fill(table, hashes, |index, new| answers[index] = new);
     }
 }

@@ -1,0 +1,174 @@
+//! What allocates, how much, and what happens when memory is refused.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use maybeset::*;
+
+/// Counts this thread's requests, and refuses them once its allowance has run out.
+struct Metered;
+
+thread_local! {
+    static REQUESTED: Cell<usize> = const { Cell::new(0) };
+    static ALLOWANCE: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+// SAFETY: it either refuses, which an allocator may, or leaves the work to the system's.
+unsafe impl GlobalAlloc for Metered {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        REQUESTED.set(REQUESTED.get().saturating_add(layout.size()));
+        let Some(left) = ALLOWANCE.get().checked_sub(1) else { return std::ptr::null_mut() };
+        ALLOWANCE.set(left);
+        // SAFETY: the caller's promises about the layout are passed on unchanged.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: every pointer that `alloc` handed out came from the system's, with this layout.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Metered = Metered;
+
+/// Runs `work` with this many allocations allowed, and returns its result and the bytes that it asked for.
+fn allowing<T>(allocations: usize, work: impl FnOnce() -> T) -> (T, usize) {
+    simd::Level::current();
+    REQUESTED.set(0);
+    ALLOWANCE.set(allocations);
+    let result = work();
+    ALLOWANCE.set(usize::MAX);
+    (result, REQUESTED.get())
+}
+
+#[test]
+fn lookups_and_removals_allocate_nothing() {
+    let keys = Vec::from_iter((0..20_000u64).map(|index| index / 10));
+    let mut answers = vec![false; keys.len()];
+    macro_rules! check {
+        ($($new:expr),*) => {$(
+            let mut filter = $new.unwrap();
+            _ = filter.insert_many(&keys);
+            let bytes = filter.to_bytes().unwrap();
+            let (removed, requested) = allowing(0, || {
+                FilterView::<u64>::new(&bytes).unwrap().contains_many(&keys, &mut answers);
+                filter.contains_many(&keys, &mut answers);
+                assert!(filter.contains(&1) && filter.count(&1) >= 10 && filter.remove(&0).unwrap());
+                1 + filter.remove_many(&keys[1..]).unwrap()
+            });
+            assert_eq!((removed, requested), (keys.len(), 0));
+        )*};
+    }
+    check!(
+        CuckooFilter::<u64>::new(20_000, 1e-4),
+        GrowingCuckooFilter::<u64>::new(1e-4),
+        CountingBloomFilter::<u64>::new(20_000, 1e-4)
+    );
+}
+
+#[test]
+fn a_static_filter_allocates_nothing() {
+    let (found, requested) = allowing(0, || {
+        let mut filter = <static_bloom_filter!(u32, 500, 1e-4)>::new();
+        filter.extend(0..500);
+        (0..500).all(|key| filter.contains(&key))
+    });
+    assert_eq!((found, requested), (true, 0));
+}
+
+#[test]
+fn memory_that_cannot_be_had_is_an_error() {
+    for kind in Kind::PLANNED {
+        let builder = AnyFilter::builder(kind, Encoding::Integer).capacity(1000);
+        let filter = builder.build().unwrap();
+        let bytes = filter.to_bytes().unwrap();
+        let (errors, _) = allowing(0, || {
+            [
+                builder.build().err(),
+                filter.try_clone().err(),
+                filter.to_bytes().err(),
+                AnyFilter::from_bytes(&bytes).err(),
+            ]
+        });
+        assert!(errors.iter().all(|error| matches!(error, Some(Error::OutOfMemory { .. }))), "{kind}");
+    }
+}
+
+#[test]
+fn a_refusal_at_any_allocation_changes_nothing() {
+    let keys = Vec::from_iter((0..3000u64).map(|index| if index % 2 == 0 { index } else { index / 40 }));
+    for kind in [Kind::Cuckoo, Kind::Growing] {
+        let mut filter =
+            AnyFilter::builder(kind, Encoding::Integer).capacity(if kind.grows() { 1 } else { 6000 }).build().unwrap();
+        let mut refusals = 0;
+        let mut with_ever_more = |filter: &mut AnyFilter, change: &dyn Fn(&mut AnyFilter) -> Result<()>| {
+            let before = filter.clone();
+            for allocations in 0.. {
+                let Err(error) = allowing(allocations, || change(filter)).0 else { break };
+                assert!(matches!(error, Error::OutOfMemory { .. }) && *filter == before, "{kind}");
+                refusals += 1;
+            }
+        };
+        keys.iter().for_each(|&key| with_ever_more(&mut filter, &|filter| filter.insert(AnyKey::Integer(key))));
+        let other = filter.clone();
+        with_ever_more(&mut filter, &|filter| filter.merge(&other));
+        assert!(refusals > 5 && keys.iter().all(|&key| filter.count(AnyKey::Integer(key)).unwrap() >= 2));
+    }
+}
+
+#[test]
+fn the_layered_filter_allocates_only_for_a_new_layer() {
+    let (mut filter, mut receipts) =
+        (LayeredCuckooFilter::with_buckets(4, 1 << 20, 0).unwrap(), Vec::with_capacity(2000));
+    for key in 0..2000 {
+        let (before, (outcome, requested)) = (filter.clone(), allowing(0, || filter.insert(&key)));
+        assert_eq!(outcome.is_ok(), requested == 0);
+        receipts.push(outcome.unwrap_or_else(|error| {
+            assert!(matches!(error, Error::OutOfMemory { .. }) && filter == before);
+            filter.insert(&key).inspect(|receipt| assert_eq!(receipt.0, before.layers())).unwrap()
+        }));
+    }
+    let bytes = filter.to_bytes().unwrap();
+    assert!(matches!(allowing(0, || filter.to_bytes()).0, Err(Error::OutOfMemory { .. })));
+    assert!(matches!(
+        allowing(0, || Load::new().limit(9).from_bytes::<LayeredCuckooFilter>(&bytes)),
+        (Err(Error::Limit { .. }), 0)
+    ));
+    let remove_all = || {
+        (0..)
+            .zip(receipts.drain(..))
+            .all(|(key, receipt)| filter.contains(&key) && filter.remove(&key, receipt).unwrap())
+    };
+    assert_eq!(allowing(0, remove_all), (true, 0));
+}
+
+#[test]
+fn a_lying_header_is_refused_before_any_large_allocation() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("lying");
+    let check = |file: &[u8]| {
+        std::fs::write(&path, file).unwrap();
+        let (errors, requested) = allowing(usize::MAX, || {
+            [AnyFilter::from_bytes(file).err(), AnyFilter::read_from(file).err(), AnyFilter::load(&path).err()]
+        });
+        assert!(
+            errors.iter().all(|error| matches!(error, Some(Error::Format(_)))) && requested < 1 << 20,
+            "{errors:?}"
+        );
+    };
+    let lie = |file: &[u8], at: usize, value: u64| [&file[..at], &value.to_le_bytes(), &file[at + 8..]].concat();
+    for value in [1 << 40, u64::MAX, u32::MAX.into(), 1 << 31] {
+        for kind in Kind::PLANNED {
+            let file = AnyFilter::builder(kind, Encoding::Integer).capacity(100).build().unwrap().to_bytes().unwrap();
+            // Capacity, size, width, length, entries, overflow entries and eviction limit.
+            for at in [32, 48, 56, 64, 72, 80, 88] {
+                let body = lie(&file[..file.len() - 8], at, value);
+                check(&[&body[..], &xxhash_rust::xxh3::xxh3_64(&body).to_le_bytes()].concat());
+            }
+        }
+        let file = LayeredCuckooFilter::new().unwrap().to_bytes().unwrap();
+        [12, 20, 28, 36].into_iter().for_each(|at| check(&lie(&file, at, value)));
+    }
+}

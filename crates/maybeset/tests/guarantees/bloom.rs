@@ -1,0 +1,135 @@
+//! Estimates, set operations, overfilling and counters.
+
+use maybeset::*;
+
+use crate::*;
+
+const BLOOM_KINDS: [Kind; 3] = [Kind::Bloom, Kind::Classic, Kind::Counting];
+
+#[test]
+fn the_estimate_is_close_and_ignores_repeats() {
+    for kind in BLOOM_KINDS {
+        let mut filter = filled(kind, 1_000_000, 0.01, 0);
+        filter.insert_many(&batch(&filter, 0..500_000)).unwrap();
+        assert!((filter.estimated_keys() / 1e6 - 1.0).abs() < 0.02, "{kind}");
+    }
+}
+
+#[test]
+fn an_overfilled_filter_says_so() {
+    macro_rules! check {
+        ($($filter:ident),*) => {$(
+            let mut filter = $filter::<u64>::new(100, 0.01).unwrap();
+            assert_eq!((filter.estimated_keys(), filter.current_rate(), filter.is_overfull()), (0.0, 0.0, false));
+            filter.extend(0..10_000);
+            assert_eq!((filter.estimated_keys(), filter.current_rate(), filter.is_overfull()), (f64::INFINITY, 1.0, true));
+        )*};
+    }
+    check!(BloomFilter, ClassicBloomFilter, CountingBloomFilter);
+}
+
+#[test]
+fn guarded_inserts_stop_at_twice_the_rate() {
+    for (kind, rate) in BLOOM_KINDS.into_iter().flat_map(|kind| [(kind, 1e-2), (kind, 1e-5)]) {
+        let mut filter = filled(kind, 200_000, rate, 0);
+        let stop = filter.insert_many(&batch(&filter, 200_000..400_000)).unwrap_err();
+        assert!(matches!(stop.cause, Error::Full { capacity: 200_000 }));
+        assert!((1.85..2.1).contains(&(filter.current_rate() / rate)), "{kind} {rate}: {}", filter.current_rate());
+        let held = 200_000 + stop.inserted as u64;
+        assert_eq!(hits(&filter, 0..held), held);
+        // Keys that it has cost nothing, and a new one is still refused.
+        filter.insert_many(&batch(&filter, 0..held)).unwrap();
+        assert!(filter.insert(AnyKey::Integer(held)).is_err());
+    }
+}
+
+#[test]
+fn a_guarded_merge_that_would_overfill_changes_nothing() {
+    for kind in BLOOM_KINDS {
+        let (mut filter, mut other) = (filled(kind, 10_000, 0.01, 0), filled(kind, 10_000, 0.01, 0));
+        filter.merge(&other).unwrap();
+        other.clear().unwrap();
+        other.insert_many(&batch(&other, 10_000..20_000)).unwrap();
+        let before = filter.clone();
+        assert!(matches!(filter.merge(&other), Err(Error::Full { .. })) && filter == before);
+    }
+}
+
+#[test]
+fn a_filter_at_its_capacity_is_never_called_overfull() {
+    for kind in BLOOM_KINDS {
+        for (capacity, rate) in (1..=300).flat_map(|capacity| [(capacity, 0.1), (capacity, 1e-2), (capacity, 1e-6)]) {
+            for seed in 0..8 {
+                assert_eq!(hits(&filled(kind, capacity, rate, seed), 0..capacity), capacity);
+            }
+        }
+    }
+}
+
+#[test]
+fn union_is_exact_and_intersection_an_upper_bound() {
+    macro_rules! check {
+        ($($new:expr),*) => {$(
+            let of = |range| {
+                let mut filter = $new;
+                filter.insert_many(&keys(range));
+                filter
+            };
+            let (mut union, mut both) = (of(0..600), of(0..600));
+            union.union(&of(400..1000)).unwrap();
+            assert_eq!(union, of(0..1000));
+            both.intersect(&of(400..1000)).unwrap();
+            assert!((400..600).all(|key| both.contains(&key)));
+            assert!((0..400).filter(|key| both.contains(key)).count() < 10);
+        )*};
+    }
+    check!(
+        BloomFilter::<u64>::new(1000, 0.01).unwrap(),
+        ClassicBloomFilter::<u64>::new(1000, 0.01).unwrap(),
+        <static_bloom_filter!(u64, 1000, 0.01)>::new()
+    );
+}
+
+#[test]
+fn the_same_keys_give_the_same_bytes_in_every_form() {
+    let (mut shuffled, mut plain) = (keys(0..1000), BloomFilter::<u64>::new(1000, 1e-4).unwrap());
+    plain.insert_many(&shuffled);
+    fastrand::Rng::with_seed(1).shuffle(&mut shuffled);
+    let (mut counting, atomic) =
+        (CountingBloomFilter::<u64>::new(1000, 1e-4).unwrap(), AtomicBloomFilter::<u64>::new(1000, 1e-4).unwrap());
+    let mut inline = <static_bloom_filter!(u64, 1000, 1e-4)>::new();
+    counting.insert_many(&shuffled);
+    atomic.insert_many(&shuffled);
+    inline.first_seen(&shuffled, &mut [false; 1000]).unwrap();
+    assert_eq!((atomic.estimated_keys(), atomic.current_rate()), (plain.estimated_keys(), plain.current_rate()));
+    for bytes in [counting.to_bloom().unwrap().to_bytes(), BloomFilter::from(atomic).to_bytes(), inline.to_bytes()] {
+        assert!(bytes.unwrap() == plain.to_bytes().unwrap());
+    }
+}
+
+#[test]
+fn counters_neither_wrap_nor_fall_after_saturating() {
+    for repeats in 1..300 {
+        let mut filter = CountingBloomFilter::<str>::new(100, 1e-4).unwrap();
+        filter.insert_many(&vec!["key"; repeats]);
+        assert_eq!(filter.count("key"), if repeats < 15 { repeats as u64 } else { u64::MAX });
+        assert_eq!(filter.remove_many(&vec!["key"; repeats - 1]).unwrap(), repeats - 1);
+        assert!(filter.contains("key"));
+        let before = filter.clone();
+        assert!(!filter.remove("absent").unwrap() && filter == before);
+    }
+}
+
+#[test]
+fn merged_counters_add_and_saturate() {
+    let of = |repeats| {
+        let mut filter = CountingBloomFilter::<u64>::new(100, 0.01).unwrap();
+        (0..20).for_each(|key| filter.insert_many(&vec![key; repeats]));
+        filter
+    };
+    for (ours, theirs) in [(1, 2), (9, 9), (15, 1)] {
+        let mut merged = of(ours);
+        merged.merge(&of(theirs)).unwrap();
+        assert_eq!(merged, of(ours + theirs));
+    }
+}

@@ -1,0 +1,60 @@
+//! The committed sample files, which every CPU and every later release must read and reproduce.
+
+use std::path::PathBuf;
+
+use maybeset::*;
+
+pub struct Sample {
+    pub name: String,
+    builder: Builder<AnyFilter>,
+    pub keys: Vec<Vec<u8>>,
+}
+
+impl Sample {
+    fn path(&self) -> PathBuf {
+        PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/samples/{}.mbs", self.name))
+    }
+
+    pub fn committed(&self) -> Vec<u8> {
+        std::fs::read(self.path()).unwrap()
+    }
+}
+
+/// As `tests/samples/README.md` describes them.
+pub fn samples() -> Vec<Sample> {
+    let text: Vec<Vec<u8>> = (0..=300).map(|len| (b'a'..=b'z').cycle().take(len).collect()).collect();
+    let integers: Vec<Vec<u8>> = (-150..150).chain([7; 20]).map(|key: i32| key.to_string().into()).collect();
+    let builder =
+        |kind: Kind, encoding| AnyFilter::builder(kind, encoding).capacity(if kind.grows() { 1 } else { 320 });
+    let sample = |name: String, builder, keys: &[Vec<u8>]| Sample { name, builder, keys: keys.to_vec() };
+    let mut samples = vec![
+        sample("bloom-empty-key".into(), builder(Kind::Bloom, Encoding::Bytes).rate(0.01), &text[..1]),
+        sample(
+            "cuckoo-semi-sorted".into(),
+            builder(Kind::Cuckoo, Encoding::Bytes).rate(0.001).semi_sorted(true),
+            &text,
+        ),
+    ];
+    for kind in Kind::PLANNED {
+        samples.push(sample(format!("{kind}-text"), builder(kind, Encoding::Bytes).rate(0.01), &text[1..]));
+        samples.push(sample(format!("{kind}-int"), builder(kind, Encoding::Integer).rate(1e-7).seed(42), &integers));
+    }
+    samples
+}
+
+#[test]
+fn samples_open_and_are_reproduced() {
+    for sample in samples() {
+        let mut built = sample.builder.build().unwrap();
+        sample.keys.iter().for_each(|key| built.insert(AnyKey::Typed(key)).unwrap());
+        let loaded = AnyFilter::load(sample.path()).unwrap();
+        assert!(sample.keys.iter().all(|key| loaded.contains(AnyKey::Typed(key)).unwrap()), "{}", sample.name);
+        assert!(built.to_bytes().unwrap() == sample.committed(), "{}", sample.name);
+    }
+}
+
+#[test]
+fn a_sample_is_queried_in_place() {
+    let view = FilterView::<i32>::new(include_bytes!("../samples/growing-int.mbs")).unwrap();
+    assert!((-1000..1000).all(|key| view.contains(&key) == (-150..150).contains(&key)));
+}

@@ -1,0 +1,91 @@
+//! A second reader, written from `docs/file-format.md` alone and sharing no code with the library.
+
+use maybeset::{AnyFilter, AnyKey};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+const GOLDEN: u64 = 0x9E3779B97F4A7C15;
+
+fn mix(x: u64) -> u64 {
+    let z = x.wrapping_add(GOLDEN);
+    let z = (z ^ (z >> 30)).wrapping_mul(0xBF58476D1CE4E5B9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94D049BB133111EB);
+    z ^ (z >> 31)
+}
+
+fn reduce(x: u64, n: u64) -> u64 {
+    ((u128::from(x) * u128::from(n)) >> 64) as u64
+}
+
+fn bits(bytes: &[u8], start: u64, len: u64) -> u64 {
+    (0..len).map(|i| u64::from(bytes[((start + i) / 8) as usize] >> ((start + i) % 8) & 1) << i).sum()
+}
+
+fn bucket(table: &[u8], index: u64, width: u64, semi_sorted: bool) -> Vec<u64> {
+    let stored = width - u64::from(semi_sorted);
+    let fields: Vec<u64> = (0..4).map(|slot| bits(table, (4 * index + slot) * stored, stored)).collect();
+    if !semi_sorted {
+        return fields;
+    }
+    let mut rank: u64 = (0..4).map(|slot| (fields[slot] & 7) << (3 * slot)).sum();
+    let term = |slot: u64, n: u64| (0..=slot).fold(1, |product, i| product * (n + i) / (i + 1));
+    let value = |slot: u64| {
+        let nibble = (0..16).rev().find(|&n| term(slot, n) <= rank).unwrap();
+        rank -= term(slot, nibble);
+        fields[slot as usize] >> 3 << 4 | nibble
+    };
+    (0..4).rev().map(value).collect()
+}
+
+fn contains(file: &[u8], key: &[u8]) -> bool {
+    let word = |at: usize| bits(file, 8 * at as u64, 64);
+    let (kind, seed, size, width, table) = (file[10], word(16), word(48), word(56), &file[128..]);
+    let hash = match file[12] {
+        1 => xxh3_64_with_seed(key, seed),
+        _ => mix((str::from_utf8(key).unwrap().parse::<i64>().unwrap() as u64).wrapping_add(mix(seed))),
+    };
+    let mut state = hash;
+    let pair = match kind {
+        1 | 3 => {
+            let cell = if kind == 1 { 1 } else { 4 };
+            return (0..width).all(|_| {
+                let (block, w) = (reduce(state, size), state.wrapping_mul(GOLDEN));
+                state = (w ^ (w >> 32)).wrapping_mul(0xD1342543DE82EF95);
+                (0..8).all(|j| bits(table, (512 * block + 64 * j + (w >> (8 * j) & 63)) * cell, cell) != 0)
+            });
+        }
+        2 => return (0..width).all(|_| (bits(table, reduce(state, size), 1) == 1, state = state.wrapping_mul(size)).0),
+        4 => {
+            let (first, value) = (reduce(hash, size), 1 + (((hash & 0xFFFFFFFF) * ((1 << width) - 1)) >> 32));
+            let p = value * 0x9E3779B1;
+            let r = ((((((p ^ (p >> 16)) & 0xFFFFFFFF) * 0x85EBCA6B) & 0xFFFFFFFF) * size) >> 32) + size;
+            [(first, value), ((r - first) % size, value)]
+        }
+        _ => {
+            let (b, tag) = (size.ilog2(), hash & 0xFF);
+            let entry = |a: u64| (a >> (64 - b), tag << (width - 8) | (a << b) >> (64 - (width - 9)) << 1 | 1);
+            [entry(hash), entry(hash ^ (mix(tag) | 1 << 63 | 1 << 7))]
+        }
+    };
+    let matches = |slot: u64, value: u64| match kind {
+        4 => slot == value,
+        _ => slot != 0 && (slot ^ value) >> (slot.trailing_zeros() + 1) == 0,
+    };
+    let (lower, overflow) = (pair[0].min(pair[1]), file.len() - 8 - 24 * word(80) as usize);
+    pair.iter().any(|&(index, value)| {
+        bucket(table, index, width, file[13] & 2 != 0).into_iter().any(|slot| matches(slot, value))
+    }) || (overflow..file.len() - 8).step_by(24).any(|at| word(at) == lower.0 && matches(word(at + 8), lower.1))
+}
+
+#[test]
+fn the_specification_gives_the_librarys_answers() {
+    for sample in crate::samples::samples() {
+        let file = sample.committed();
+        let (body, checksum) = file.split_at(file.len() - 8);
+        assert!(file.starts_with(b"\x89MBS\r\n\x1a\n\x01\x00") && xxh3_64(body).to_le_bytes() == checksum);
+        assert!(sample.keys.iter().all(|key| contains(&file, key)), "{}", sample.name);
+        let filter = AnyFilter::from_bytes(&file).unwrap();
+        for key in (1000..6000).map(|key| key.to_string().into_bytes()) {
+            assert_eq!(contains(&file, &key), filter.contains(AnyKey::Typed(&key)).unwrap(), "{}", sample.name);
+        }
+    }
+}

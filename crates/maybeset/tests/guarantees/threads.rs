@@ -1,0 +1,113 @@
+//! Real threads on the shared kinds. The cuckoo protocol is also model-checked, beside its source.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread::scope;
+
+use maybeset::*;
+
+use crate::*;
+
+#[test]
+fn a_reader_never_misses_a_key_in_mid_eviction() {
+    for (seed, bits) in (0..30).zip([8, 16, 32].into_iter().cycle()) {
+        let filter =
+            ConcurrentCuckooFilter::<u64>::builder().capacity(3000).fingerprint_bits(bits).seed(seed).build().unwrap();
+        let (earlier, done) = (keys(0..1000), AtomicBool::new(false));
+        filter.insert_many(&earlier).unwrap();
+        scope(|scope| {
+            scope.spawn(|| {
+                while !done.load(SeqCst) {
+                    assert!(earlier.iter().all(|key| filter.contains(key)));
+                }
+            });
+            let churn = |writer: u64| {
+                for round in 0..10 {
+                    let ours = keys((writer * 100 + round) * 1000..(writer * 100 + round + 1) * 1000);
+                    ours.iter().for_each(|key| filter.insert(key).unwrap());
+                    assert_eq!(filter.remove_many(&ours).unwrap(), 1000);
+                }
+            };
+            let outcomes = [1, 2].map(|writer| scope.spawn(move || churn(writer))).map(|writer| writer.join());
+            done.store(true, SeqCst);
+            assert!(outcomes.iter().all(Result::is_ok));
+        });
+        let mut plain = CuckooFilter::from(filter);
+        plain.remove_all(&earlier).unwrap();
+        assert_eq!((plain.len(), plain.load_factor()), (0, 0.0));
+    }
+}
+
+#[test]
+fn racing_writers_fill_exactly_the_capacity() {
+    let filter = ConcurrentCuckooFilter::<u64>::new(50_000, 1e-3).unwrap();
+    let fill = |writer: u64| (writer << 32..).take_while(|key| filter.insert(key).is_ok()).collect::<Vec<_>>();
+    let accepted =
+        scope(|scope| [1, 2, 3].map(|writer| scope.spawn(move || fill(writer))).map(|writer| writer.join().unwrap()))
+            .concat();
+    let saved = CuckooFilter::<u64>::from_bytes(&filter.snapshot().unwrap().to_bytes().unwrap()).unwrap();
+    assert!(accepted.len() == 50_000 && accepted.iter().all(|key| saved.contains(key)));
+}
+
+#[test]
+fn of_threads_that_race_on_a_key_at_least_one_hears_that_it_is_new() {
+    let (bloom, cuckoo) = (
+        AtomicBloomFilter::<u64>::new(50_000, 1e-9).unwrap(),
+        ConcurrentCuckooFilter::<u64>::new(100_000, 1e-8).unwrap(),
+    );
+    let race =
+        || (0..50_000).map(|key| (bloom.insert(&key), cuckoo.insert_if_absent(&key).unwrap())).collect::<Vec<_>>();
+    let [first, second] = scope(|scope| [scope.spawn(race), scope.spawn(race)].map(|racer| racer.join().unwrap()));
+    assert!(first.iter().zip(second).all(|(first, second)| (first.0 || second.0) && (first.1 || second.1)));
+    assert!(matches!(cuckoo.remove(&1), Err(Error::RemovalUnsound)));
+}
+
+#[test]
+fn threads_that_share_a_block_lose_no_bits() {
+    for seed in 0..300 {
+        let mut plain = BloomFilter::<u64>::builder().capacity(400).seed(seed).build().unwrap();
+        let (shared, other, start) = (
+            AtomicBloomFilter::from(plain.clone()),
+            AtomicBloomFilter::from(plain.clone()),
+            std::sync::Barrier::new(2),
+        );
+        other.insert_many(&keys(300..400));
+        scope(|scope| {
+            scope.spawn(|| (start.wait(), shared.insert_many(&keys(0..150)), shared.union(&other).unwrap()));
+            start.wait();
+            (150..300).for_each(|key| _ = shared.insert(&key));
+        });
+        plain.insert_many(&keys(0..400));
+        assert_eq!(BloomFilter::from(shared), plain);
+    }
+}
+
+#[cfg(feature = "rayon")]
+#[test]
+fn parallel_batches_match_serial_ones() {
+    let (members, asked) = (keys(0..300_000), keys(150_000..450_000));
+    let (mut serial_answers, mut parallel_answers) = (vec![false; asked.len()], vec![true; asked.len()]);
+    macro_rules! check {
+        ($($new:expr),*) => {$(
+            #[allow(unused_mut)]
+            let (mut serial, mut parallel) = ($new.unwrap(), $new.unwrap());
+            _ = (serial.insert_many(&members), parallel.par_insert_many(&members));
+            serial.contains_many(&asked, &mut serial_answers);
+            assert_eq!(parallel.par_contains_many(&asked, &mut parallel_answers), asked.len());
+            assert!(serial_answers == parallel_answers && !serial_answers[..150_000].contains(&false));
+        )*};
+    }
+    // Large enough that the Bloom kinds really split the work.
+    rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
+        check!(AtomicBloomFilter::<u64>::new(300_000, 0.01), ConcurrentCuckooFilter::<u64>::new(300_000, 1e-3));
+        check!(BloomFilter::<u64>::new(8_000_000, 1e-4), ClassicBloomFilter::<u64>::new(15_000_000, 0.01));
+        check!(CountingBloomFilter::<u64>::new(4_000_000, 0.01), GrowingCuckooFilter::<u64>::new(0.01));
+        assert_eq!(
+            CuckooFilter::<u64>::new(280_000, 0.01).unwrap().par_insert_many(&members).unwrap_err().inserted,
+            280_000
+        );
+        assert_eq!(
+            ConcurrentCuckooFilter::<u64>::new(280_000, 0.01).unwrap().par_insert_many(&members).unwrap_err().inserted,
+            280_000
+        );
+    });
+}
