@@ -15,12 +15,13 @@ from typing import Any
 os.environ["POLARS_MAX_THREADS"] = "1"
 
 import abloom
-import maybeset
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import rbloom
+
+import maybeset
 
 KEYS = 2_000_000
 RATE = 0.01

@@ -1,7 +1,8 @@
 import functools
 
-import maybeset
 import pytest
+
+import maybeset
 
 
 def growing(capacity, rate=None, **settings):

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tracemalloc
 
-import maybeset
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from helpers import filled, names
+
+import maybeset
 
 ROWS = 20_000  # more than two batches
 

@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 
-import maybeset
 import pytest
 from conftest import KINDS
 from helpers import ROOT, filled
+
+import maybeset
 
 BINARY = shutil.which("maybeset", path=ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug")
 pytestmark = pytest.mark.skipif(not BINARY, reason="run `cargo build` first")

@@ -2,8 +2,9 @@
 
 import doctest
 
-import maybeset
 from helpers import examples
+
+import maybeset
 
 
 def test_the_manual(tmp_path, monkeypatch):

@@ -8,9 +8,10 @@ import pickle
 import subprocess
 import sys
 
-import maybeset
 import pytest
 from helpers import filled, names
+
+import maybeset
 
 COPIERS = [copy.copy, copy.deepcopy, operator.methodcaller("copy"), lambda filter: pickle.loads(pickle.dumps(filter))]
 

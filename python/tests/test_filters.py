@@ -2,10 +2,11 @@
 
 import math
 
-import maybeset
 import numpy as np
 import pytest
 from helpers import filled, names
+
+import maybeset
 
 
 @pytest.mark.parametrize("rate", [1e-2, 1e-3])

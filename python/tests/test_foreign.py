@@ -1,9 +1,10 @@
 """Other programs' filters, against files from the real writers."""
 
-import maybeset
 import numpy as np
 import pytest
 from helpers import ROOT, filled
+
+import maybeset
 
 VECTORS = ROOT / "crates/maybeset/tests/vectors"
 KEYS = {"int": np.arange(1000), "text": [f"key-{number}" for number in range(1000)]}

@@ -4,12 +4,13 @@ import datetime
 import decimal
 import enum
 
-import maybeset
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import filled
+
+import maybeset
 
 
 class Number(enum.IntEnum):

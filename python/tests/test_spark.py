@@ -4,15 +4,17 @@ import os
 import shutil
 import sys
 
-import maybeset
 import pytest
 from helpers import examples, filled, names
+
+import maybeset
 
 pyspark = pytest.importorskip("pyspark")
 pytestmark = pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="Spark needs Java")
 
-import maybeset.spark  # noqa: E402
 from pyspark.sql import SparkSession, functions  # noqa: E402
+
+import maybeset.spark  # noqa: E402
 
 
 @pytest.fixture(scope="module")

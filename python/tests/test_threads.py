@@ -6,11 +6,12 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import maybeset
 import numpy as np
 import pyarrow as pa
 import pytest
 from helpers import filled
+
+import maybeset
 
 # It takes no memory, and would take hours to read.
 ENDLESS = np.broadcast_to(np.int64(7), 2**42)

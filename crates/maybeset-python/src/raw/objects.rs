@@ -24,15 +24,18 @@ pub fn prefetch(object: *mut ffi::PyObject) {
 /// no Python code. Under the stable ABI an exact type is one comparison, and a subclass check is a call.
 #[inline(always)]
 pub fn plain_key<'a>(value: &'a Bound<'_, PyAny>) -> PyResult<Option<AnyKey<'a>>> {
-    Ok(if let Ok(text) = value.cast_exact::<PyString>() {
-        Some(AnyKey::Bytes(text.to_str()?.as_bytes()))
+    // Each type is tested before its cast, since a failed cast builds an error.
+    Ok(if value.is_exact_instance_of::<PyString>() {
+        Some(AnyKey::Bytes(value.cast_exact::<PyString>()?.to_str()?.as_bytes()))
     } else if value.is_exact_instance_of::<PyInt>() {
         let mut overflow = 0;
         // SAFETY: `value` is a live `int`, for which the call reports only through `overflow`.
         let signed = unsafe { ffi::PyLong_AsLongLongAndOverflow(value.as_ptr(), &raw mut overflow) };
         (overflow == 0).then_some(AnyKey::Integer(signed.cast_unsigned()))
+    } else if value.is_exact_instance_of::<PyBytes>() {
+        Some(AnyKey::Bytes(value.cast_exact::<PyBytes>()?.as_bytes()))
     } else {
-        value.cast_exact::<PyBytes>().ok().map(|bytes| AnyKey::Bytes(bytes.as_bytes()))
+        None
     })
 }
 
