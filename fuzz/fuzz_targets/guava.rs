@@ -2,6 +2,6 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| maybeset_fuzz::files::read(&maybeset_fuzz::files::fitted(
-    &[u8::from(input.len() % 2 == 0)],
+    &[u8::from(input.len().is_multiple_of(2))],
     input
 )));
