@@ -145,4 +145,7 @@ def _from_pandas(keys: Any) -> _Unwrapped:
         if isinstance(keys.categories.array, arrays.ArrowExtensionArray):
             return unwrap_column(sys.modules["pyarrow"].array(keys))
         return _from_numpy(keys.categories.to_numpy()[keys.codes], keys.codes < 0)
+    if isinstance(keys, arrays.SparseArray) and keys.dtype.kind == "f":
+        # Left alone, pandas widens these floats, which would hide what they have already lost.
+        return _from_numpy(keys.to_dense())
     return _from_numpy(np.asarray(keys))

@@ -47,6 +47,13 @@ def test_a_key_needs_the_key_type_and_a_merge_does_not():
         maybeset.load(VECTORS / "spark/v2-longs.bin", keys="int").contains_many(["5"])
 
 
+def test_an_integer_beyond_32_bits_stops_update_at_its_row():
+    filter = maybeset.ForeignFilter("guava", 10, keys="int32")
+    with pytest.raises(ValueError, match="row 2"):
+        filter.update(np.array([1, 2, 2**40, 3]))
+    assert filter.contains_many([1, 2, 3]).tolist() == [True, True, False]
+
+
 def test_a_gzipped_filter_round_trips():
     filter = maybeset.load(VECTORS / "dcso/strings.bloom.gz", keys="text")
     assert maybeset.from_bytes(filter.to_bytes(), keys="text") == filter

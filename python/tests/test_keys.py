@@ -111,6 +111,11 @@ def test_a_float_is_an_integer_only_while_it_is_exact(dtype, digits, sign):
             filter.contains_many(container(bad))
 
 
+def test_a_sparse_column_keeps_the_limit_of_its_floats():
+    with pytest.raises(ValueError, match="Int64"):
+        exact().update(pd.Series([2**24, None], dtype=pd.SparseDtype("float32")))
+
+
 def test_a_gap_in_a_column_of_large_ids_suggests_int64():
     ids = [10**18 + 1, None, 10**18 + 2]
     with pytest.raises(ValueError, match="Int64"):

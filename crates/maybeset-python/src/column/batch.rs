@@ -66,9 +66,9 @@ impl Batch {
         }
     }
 
-    /// Adds rows of integers, which are hashed with vector instructions.
-    pub(super) fn extend<K: Key>(&mut self, keys: &[K]) -> PyResult<()> {
-        self.keys.extend(keys).map_err(|cause| self.refuse(cause))
+    /// Adds rows of integers, which are hashed with vector instructions, or fails and adds none.
+    pub(super) fn extend<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
+        self.keys.extend(keys)
     }
 
     /// The exception for a bad next row.

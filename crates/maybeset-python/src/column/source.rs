@@ -73,7 +73,8 @@ macro_rules! integers {
             }
 
             fn extend(numbers: &[Self], batch: &mut Batch) -> PyResult<()> {
-                batch.extend(numbers)
+                // Going row by row finds the one to blame, and keeps those before it.
+                batch.extend(numbers).or_else(|_| numbers.iter().try_for_each(|number| number.push(batch)))
             }
         }
     )*};
