@@ -91,3 +91,8 @@ pub use kinds::bloom::inline::static_blocks;
 #[cfg(feature = "alloc")]
 pub use kinds::rollback::deterministic::DeterministicCuckooFilter;
 pub use plan::{Builder, Kind, Plan};
+
+/// Runs the Rust examples of the manual.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../../README.md"), include_str!("../../../docs/guide.md"))]
+struct Manual;
