@@ -26,8 +26,10 @@ pub(super) fn vacate(buckets: &mut impl Buckets, pair: [Entry; 2], limit: u32) -
     }
     // Nearly every search ends one move away, so look at those eight buckets together.
     let moves = Moves::<{ 2 * SLOTS }>::out_of(buckets, &pair.map(|home| home.bucket));
-    if let Some(slot) = moves.first_open(buckets) {
-        return moves.make(slot, buckets).then_some(pair[slot / SLOTS]);
+    if let Some(slot) = moves.first_open(buckets)
+        && moves.make(slot, buckets)
+    {
+        return Some(pair[slot / SLOTS]);
     }
     let mut search = Search { buckets, budget: limit.saturating_sub(2 * SLOTS as u32), reached_depth: true };
     let mut depth = 0;

@@ -75,8 +75,13 @@ impl SharedOverflow {
 
 impl SharedSpill for SharedOverflow {
     #[inline(always)]
+    fn in_use(&self) -> bool {
+        self.in_use.load(Acquire)
+    }
+
+    #[inline(always)]
     fn copies(&self, entry: Entry) -> u64 {
-        if self.in_use.load(Acquire) { self.look_up(entry) } else { 0 }
+        if self.in_use() { self.look_up(entry) } else { 0 }
     }
 
     fn add(&self, entry: Entry) -> Result<()> {

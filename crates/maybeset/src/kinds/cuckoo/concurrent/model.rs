@@ -20,6 +20,10 @@ struct Table {
 }
 
 impl SharedSpill for Option<Mutex<Vec<Entry>>> {
+    fn in_use(&self) -> bool {
+        self.is_some()
+    }
+
     fn copies(&self, entry: Entry) -> u64 {
         self.as_ref().map_or(0, |held| held.lock().unwrap().iter().filter(|&&held| held == entry).count() as u64)
     }

@@ -56,6 +56,7 @@ word!(loom::sync::atomic::AtomicU64);
 
 /// The overflow, which is a third place for a pair's copies.
 pub(super) trait SharedSpill {
+    fn in_use(&self) -> bool;
     fn copies(&self, entry: Entry) -> u64;
     fn add(&self, entry: Entry) -> Result<()>;
     fn take(&self, entry: Entry) -> bool;
@@ -135,7 +136,7 @@ impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Shared<'_, W, O,
             || {
                 let hits = codec.hits(self.read(pair[0].bucket), pair[0].value, false)
                     | codec.hits(self.read(pair[1].bucket), pair[1].value, false);
-                (hits | self.overflow.copies(lower(pair))) != 0
+                if self.overflow.in_use() { hits != 0 || self.overflow.copies(lower(pair)) > 0 } else { hits != 0 }
             },
         )
     }
@@ -181,8 +182,8 @@ impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Shared<'_, W, O,
 
     #[inline(never)]
     fn place_crowded(&self, pair: [Entry; 2], eviction_limit: u32) -> Result<()> {
-        // Another thread may take the slot that we free, so try a few times.
-        for _ in 0..4 {
+        // Another thread may take the slot that we free, so try a few times: the overflow slows every reader.
+        for _ in 0..8 {
             if pair.iter().any(|home| self.replace(home.bucket, 0, home.value)) {
                 return Ok(());
             }
