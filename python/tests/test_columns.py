@@ -265,13 +265,6 @@ def test_a_list_that_shrinks_while_it_is_read():
     assert "a" in filled(empty(), keys)
 
 
-def test_a_large_table_takes_long_batches():
-    keys, filter = np.arange(3_000_000), maybeset.BloomFilter(memory=33 << 20)
-    filter.update(keys)
-    assert filter.contains_many(keys).all()
-    assert filter.estimated_keys() == pytest.approx(len(keys), rel=0.01)
-
-
 @pytest.mark.parametrize("container", [np.array, pd.Series, pl.Series, pa.array])
 @pytest.mark.parametrize("keys", [list(range(100_000)), names(100_000)], ids=["int", "str"])
 def test_native_columns_are_not_copied(container, keys):

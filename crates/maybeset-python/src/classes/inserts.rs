@@ -5,16 +5,10 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 
 use super::Queries;
-use crate::column::{self, BATCH_ROWS, Batch, Signals};
+use crate::column::{self, Batch, Signals};
 use crate::error::{FilterFullError, raise, raise_at, reserve};
 use crate::key::with_key;
 use crate::shared::{Shared, release_if};
-
-/// A Bloom table from this size up is filled region by region, if a batch is long enough.
-const LARGE_TABLE_BYTES: usize = 32 << 20;
-
-/// The longest batch: 128 MiB of hashes, and a fraction of a second between looks at Ctrl-C.
-const MAX_BATCH_ROWS: usize = 1 << 24;
 
 /// A filter that takes keys.
 #[pyclass(frozen, subclass, extends = Queries, module = "maybeset._native")]
@@ -32,13 +26,8 @@ impl Inserts {
     /// If a row is refused, the rows before it are in the filter and the rest are not.
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = keys.py();
-        let rows = self.0.read(py, |filter| match filter {
-            AnyFilter::Cuckoo(_) | AnyFilter::Growing(_) | AnyFilter::Foreign(_) => BATCH_ROWS,
-            _ if filter.memory_bytes() < LARGE_TABLE_BYTES => BATCH_ROWS,
-            _ => (filter.memory_bytes() / 16).min(MAX_BATCH_ROWS),
-        });
         let (leased, mut stopped_at) = (self.0.lease(py), None);
-        column::read(keys, &self.0, rows, |gil, batch| {
+        column::read(keys, &self.0, |gil, batch| {
             let outcome = leased.write(gil, |filter| filter.insert_many(batch.keys()));
             outcome.map_err(|stop| raise_at(*stopped_at.insert(batch.row_of(stop.inserted)), stop.cause))
         })
@@ -61,9 +50,7 @@ impl Inserts {
         let py = keys.py();
         // Every key is checked first. Failing later would leave keys seen that nobody was told were new.
         let mut batches = Vec::new();
-        column::read(keys, &self.0, BATCH_ROWS, |_, batch| {
-            reserve(&mut batches, 1).map(|()| batches.push(batch.clone()))
-        })?;
+        column::read(keys, &self.0, |_, batch| reserve(&mut batches, 1).map(|()| batches.push(batch.clone())))?;
         let mut mask = Vec::new();
         reserve(&mut mask, batches.last().map_or(0, Batch::end))?;
         let (leased, mut signals) = (self.0.lease(py), Signals::default());

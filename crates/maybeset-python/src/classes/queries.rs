@@ -7,7 +7,7 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::column::{self, BATCH_ROWS};
+use crate::column;
 use crate::error::{raise, raise_for_file};
 use crate::key::with_key;
 use crate::shared::Shared;
@@ -33,7 +33,7 @@ impl Queries {
     /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
         let (leased, mut mask) = (self.0.lease(keys.py()), Vec::new());
-        column::read(keys, &self.0, BATCH_ROWS, |gil, batch| {
+        column::read(keys, &self.0, |gil, batch| {
             batch
                 .answer(&mut mask, |keys, out| leased.read(gil, |filter| filter.contains_many(keys, out)))?
                 .map_err(raise)

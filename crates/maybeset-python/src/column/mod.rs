@@ -26,16 +26,15 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 /// Takes each batch as it fills.
 type Sink<'a> = &'a mut (dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send);
 
-/// Hashes `column` for `filter`, handing a batch to `sink` every `rows` rows and at the end.
+/// Hashes `column` for `filter`, handing a batch to `sink` every [`BATCH_ROWS`] rows and at the end.
 ///
 /// If a row is bad or the read is interrupted, the rows before it are still handed over.
 pub fn read(
     column: &Bound<'_, PyAny>,
     filter: &Shared,
-    rows: usize,
     mut sink: impl FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send,
 ) -> PyResult<()> {
-    let mut reader = Reader::new(column.py(), filter, rows, &mut sink);
+    let mut reader = Reader::new(column.py(), filter, BATCH_ROWS, &mut sink);
     let outcome = reader.column(column);
     reader.flush(Some(column.py())).and(outcome)
 }
@@ -109,7 +108,7 @@ impl<'a> Reader<'a> {
         if self.batch.len() == 0 {
             return Ok(());
         }
-        let outcome = release_if(self.batch.len() > BATCH_ROWS, gil, |gil| (self.sink)(gil, &self.batch));
+        let outcome = (self.sink)(gil, &self.batch);
         self.batch.advance();
         outcome
     }
