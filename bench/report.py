@@ -60,7 +60,9 @@ def times_table(speed: dict[str, list[Row]]) -> str:
     """Every subject's times at each size, with its rate and size at the largest."""
 
     def cells(name: str, rows: list[Row]) -> list[str]:
-        times = [" / ".join(f"{float(row[op]):.1f}" for row in rows if row[op]) for op in ("insert", "lookup", "remove")]
+        times = [
+            " / ".join(f"{float(row[op]):.1f}" for row in rows if row[op]) for op in ("insert", "lookup", "remove")
+        ]
         return [name, *times, rows[-1]["rate"].replace("e-0", "e-"), rows[-1]["bits per key"]]
 
     return table(["", "Insert", "Lookup", "Remove", "Rate", "Bits per key"], (cells(*item) for item in speed.items()))
@@ -73,7 +75,9 @@ def ratios_table(speed: dict[str, list[Row]]) -> str:
         for op in operations.split():
             ratios = [float(peer[op]) / float(own[op]) for own, peer in zip(speed[ours], speed[theirs], strict=True)]
             shown = [f"{r:.2f}" if r >= goal else f"**{r:.2f}**" for r, goal in zip(ratios, [*least] * 3, strict=False)]
-            rows.append([ours, op, theirs, " / ".join(f"{goal:.2g}" if goal else "-" for goal in least), " / ".join(shown)])
+            rows.append(
+                [ours, op, theirs, " / ".join(f"{goal:.2g}" if goal else "-" for goal in least), " / ".join(shown)]
+            )
     return table(["Ours", "Operation", "Against", "Target", "Measured"], rows)
 
 
@@ -92,7 +96,13 @@ def draw_speed(speed: dict[str, list[Row]]) -> None:
     """Lookup time against the number of keys."""
     panels = {
         "Bloom filters at 1%": ["bloom", "Boost.Bloom", "sbbf-rs", "fastbloom", "floor"],
-        "Filters that remove, near 1e-4": ["cuckoo 16", "growing 1e-4", "qfilter", "atomic-cuckoo-filter", "scalable_cuckoo_filter"],
+        "Filters that remove, near 1e-4": [
+            "cuckoo 16",
+            "growing 1e-4",
+            "qfilter",
+            "atomic-cuckoo-filter",
+            "scalable_cuckoo_filter",
+        ],
     }
     figure, axes = plt.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
     for axis, (title, names) in zip(axes, panels.items(), strict=True):
@@ -128,7 +138,11 @@ def main() -> None:
     speed, accuracy = grouped(read("speed.tsv"), "name"), grouped(read("accuracy.tsv"), "kind")
     page = DOCS / "benchmarks.md"
     text = page.read_text()
-    for name, body in {"times": times_table(speed), "ratios": ratios_table(speed), "accuracy": accuracy_table(accuracy)}.items():
+    for name, body in {
+        "times": times_table(speed),
+        "ratios": ratios_table(speed),
+        "accuracy": accuracy_table(accuracy),
+    }.items():
         text = re.sub(f"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", f"\\1\n{body}\n\\2", text)
     page.write_text(text)
     draw_speed(speed)

@@ -61,8 +61,3 @@ pub fn batch_for(filter: &mut AnyFilter, asked: Option<Keys>, path: &Path) -> Re
     settle().with_context(|| path.display().to_string())?;
     Ok(filter.batch())
 }
-
-/// The chance that a new key has the very hash of one of this many others.
-pub fn hash_floor(keys: u64) -> f64 {
-    keys as f64 / u64::MAX as f64
-}

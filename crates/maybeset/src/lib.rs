@@ -90,7 +90,7 @@ pub use key::{AsKey, Encoding, Fields, Hashed, Key, KeyHasher, Prehashed};
 pub use kinds::bloom::inline::static_blocks;
 #[cfg(feature = "alloc")]
 pub use kinds::rollback::deterministic::DeterministicCuckooFilter;
-pub use plan::{Builder, Kind, Plan};
+pub use plan::{Builder, Kind, Plan, hash_floor};
 
 /// Runs the Rust examples of the manual.
 #[cfg(doctest)]

@@ -126,8 +126,21 @@ fn cuckoos(bench: &Bench, data: &Data<u64>) {
     );
 }
 
-/// The floor: one random cache line for each key, prefetched if that helps, from a table of a Bloom filter's size on huge pages.
 #[allow(unsafe_code)]
+#[inline(never)]
+fn read_lines<const PREFETCH: bool>(table: &[u8], keys: &[u64], answers: &mut [bool]) {
+    let line = |key: u64| (((key >> 32) * (table.len() as u64 / 64)) >> 32) as usize * 64;
+    for ((answer, &key), &later) in answers.iter_mut().zip(keys).zip(&keys[64.min(keys.len())..]) {
+        #[cfg(target_arch = "x86_64")]
+        if PREFETCH {
+            // SAFETY: a prefetch is a hint that never faults.
+            unsafe { std::arch::x86_64::_mm_prefetch::<3>(table.as_ptr().wrapping_add(line(later)).cast()) };
+        }
+        *answer = table[line(key)] != 0;
+    }
+}
+
+/// The floor: one random cache line for each key, prefetched if that helps, from a table of a Bloom filter's size on huge pages.
 fn floor(bench: &Bench, data: &Data<u64>) {
     const HUGE_PAGE: usize = 2 << 20;
     let lines = (bench.keys * 1012 / 100).div_ceil(512);
@@ -136,24 +149,12 @@ fn floor(bench: &Bench, data: &Data<u64>) {
     memory.advise(memmap2::Advice::HugePage).unwrap();
     memory.fill(1);
     let table = &memory[memory.as_ptr().align_offset(HUGE_PAGE)..][..lines * 64];
-    let line = |key: u64| (((key >> 32) * lines as u64) >> 32) as usize * 64;
     let mut answers = vec![false; data.probes.len()];
-    let mut time_with = |prefetch: bool| {
-        let read = |(): &mut ()| {
-            let later = data.probes[64.min(data.probes.len())..].iter();
-            for ((answer, &key), &later) in answers.iter_mut().zip(&data.probes).zip(later) {
-                #[cfg(target_arch = "x86_64")]
-                if prefetch {
-                    // SAFETY: a prefetch is a hint that never faults.
-                    unsafe { std::arch::x86_64::_mm_prefetch::<3>(table.as_ptr().wrapping_add(line(later)).cast()) };
-                }
-                *answer = table[line(key)] != 0;
-            }
-            black_box(&answers);
-        };
-        maybeset_bench::best_of(std::time::Duration::from_millis(200), data.probes.len(), || (), read).0
+    let mut time_of = |read: fn(&[u8], &[u64], &mut [bool])| {
+        let work = |(): &mut ()| read(table, &data.probes, &mut answers);
+        maybeset_bench::best_of(std::time::Duration::from_millis(200), data.probes.len(), || (), work).0
     };
-    let time = time_with(true).min(time_with(false));
+    let time = time_of(read_lines::<true>).min(time_of(read_lines::<false>));
     println!("floor\t{}\t\t{time:.2}\t\t\t10.1", bench.keys);
 }
 

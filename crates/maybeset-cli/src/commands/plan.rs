@@ -4,9 +4,8 @@ use std::fmt::Write;
 
 use anyhow::{Result, bail};
 use indicatif::HumanBytes;
-use maybeset::{Kind, Plan};
+use maybeset::{Kind, Plan, hash_floor};
 
-use crate::keys::hash_floor;
 use crate::numbers::{parse_count, parse_rate, parse_size, show_rate};
 use crate::output;
 

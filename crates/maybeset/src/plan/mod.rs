@@ -160,7 +160,7 @@ impl Plan {
 }
 
 /// The chance that a stranger has the very hash of one of `keys` keys, which no table can help.
-pub(crate) const fn hash_floor(keys: u64) -> f64 {
+pub const fn hash_floor(keys: u64) -> f64 {
     keys as f64 / u64::MAX as f64
 }
 

@@ -3,9 +3,7 @@
 //! That is the filter's rate summed over the new lines. Measuring the rate reads the whole table,
 //! so it is done only a few times as the table fills, and not at all while the promise rules out a notable sum.
 
-use maybeset::AnyFilter;
-
-use crate::keys::hash_floor;
+use maybeset::{AnyFilter, hash_floor};
 
 /// A larger expected loss is reported.
 pub const NOTABLE: f64 = 0.001;
