@@ -142,8 +142,9 @@ impl AtomicBloom {
 
     #[inline]
     pub(crate) fn insert(&self, hash: u64) -> bool {
-        // An old key writes nothing, so its lines stay in every core's cache.
-        !self.contains(hash) && self.blocks().set(self.probes(hash))
+        // The block is on its way while the lock is fetched.
+        self.layout.prefetch(self.bytes.words().as_ptr().cast(), hash);
+        self.blocks().set(self.probes(hash))
     }
 
     /// Inserts the keys in order, and tells `answer` whether each was new.
