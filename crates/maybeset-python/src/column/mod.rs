@@ -15,7 +15,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 use source::Source;
 
-use crate::shared::{Gil, Shared, release_if};
+use crate::shared::{Gil, Shared};
 
 /// Rows in a batch whose hashes stay in the cache between being written and being used.
 pub const BATCH_ROWS: usize = 8192;
