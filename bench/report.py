@@ -112,7 +112,9 @@ def draw_speed(speed: dict[str, list[Row]]) -> None:
             keys, times = ([float(row[column]) for row in speed[name]] for column in ("keys", "lookup"))
             axis.loglog(keys, times, style, linewidth=2.5 if ours else 1.2, label=f"maybeset {name}" if ours else name)
         axis.set(title=title, xlabel="keys", ylabel="ns per lookup (lower is better)")
+        axis.set_yticks([1, 3, 10, 30, 100, 300, 1000, 3000][: 5 if "floor" in names else None])
         axis.yaxis.set_major_formatter("{x:g}")
+        axis.yaxis.set_minor_formatter("")
         axis.grid(alpha=0.3)
         axis.legend(fontsize=8, ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False)
     figure.savefig(DOCS / "charts" / "speed.png", dpi=100)
@@ -126,7 +128,12 @@ def draw_space(accuracy: dict[str, list[Row]]) -> None:
         rates = [float(row["promised"]) for row in rows]
         axis.semilogx(rates, [float(row["bits per key"]) for row in rows], "o-", label=kind)
     axis.semilogx(rates, [-math.log2(rate) for rate in rates], "k:", label="least possible")
-    axis.set(title="Space at a million keys", xlabel="promised rate", ylabel="bits per key", ylim=0)
+    axis.set(
+        title="Space at a million keys, just after the growing filter has doubled",
+        xlabel="promised rate",
+        ylabel="bits per key",
+        ylim=0,
+    )
     axis.invert_xaxis()
     axis.grid(alpha=0.3)
     axis.legend(fontsize=8)

@@ -23,6 +23,7 @@ macro_rules! each_chunk {
         }
     };
 }
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub(crate) use each_chunk;
 
 impl Blocked {
