@@ -169,11 +169,11 @@ impl Modelled {
     fn shared(&mut self, added: &[u64], removed: &[u64]) {
         let bytes = self.filter.to_bytes().unwrap();
         let bytes = if let Ok(plain) = BloomFilter::<u64>::from_bytes(&bytes) {
-            let shared = AtomicBloomFilter::from(plain);
+            let shared = AtomicBloomFilter::try_from(plain).unwrap();
             shared.insert_many(added);
             self.record(added);
             BloomFilter::from(shared).to_bytes()
-        } else if let Ok(shared) = CuckooFilter::<u64>::from_bytes(&bytes).and_then(ConcurrentCuckooFilter::try_from) {
+        } else if let Ok(shared) = CuckooFilter::<u64>::from_bytes(&bytes).and_then(|plain| Ok(ConcurrentCuckooFilter::try_from(plain)?)) {
             self.record(&added[..shared.insert_many(added).map_or_else(|stop| stop.inserted, |()| added.len())]);
             if self.removes() {
                 let held = self.withdraw(removed);

@@ -124,6 +124,15 @@ pub struct BatchError {
     pub cause: Error,
 }
 
+/// A plain filter that could not be converted to its shared kind.
+#[derive(Debug)]
+pub struct ShareError<F> {
+    /// The filter, unchanged.
+    pub filter: F,
+    /// Why it was refused.
+    pub cause: Error,
+}
+
 impl Error {
     /// Fails with a [`Mismatch`](Self::Mismatch) unless the two values are equal.
     pub(crate) fn unless_same<T: Into<Setting>>(what: &'static str, expected: T, found: T) -> Result<()> {
@@ -204,13 +213,26 @@ impl fmt::Display for BatchError {
     }
 }
 
+impl<F> fmt::Display for ShareError<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.cause.fmt(f)
+    }
+}
+
 impl core::error::Error for Error {}
+impl<F: fmt::Debug> core::error::Error for ShareError<F> {}
 impl core::error::Error for FormatError {}
 impl core::error::Error for BatchError {}
 
 impl From<FormatError> for Error {
     fn from(cause: FormatError) -> Self {
         Self::Format(cause)
+    }
+}
+
+impl<F> From<ShareError<F>> for Error {
+    fn from(refusal: ShareError<F>) -> Self {
+        refusal.cause
     }
 }
 

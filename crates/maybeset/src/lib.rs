@@ -76,7 +76,7 @@ mod storage;
 
 #[cfg(feature = "alloc")]
 pub use any::{AnyFilter, AnyKey, KeyBatch, Untyped};
-pub use error::{BatchError, Error, FormatError, Result, Setting};
+pub use error::{BatchError, Error, FormatError, Result, Setting, ShareError};
 pub use file::Load;
 pub use filter::*;
 #[cfg(feature = "foreign")]

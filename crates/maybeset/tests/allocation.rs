@@ -97,6 +97,14 @@ fn memory_that_cannot_be_had_is_an_error() {
 }
 
 #[test]
+fn sharing_without_memory_hands_the_filter_back() {
+    let mut plain = BloomFilter::<u64>::new(1000, 0.01).unwrap();
+    plain.insert(&7);
+    let refusal = allowing(0, || AtomicBloomFilter::try_from(plain)).0.unwrap_err();
+    assert!(matches!(refusal.cause, Error::OutOfMemory { .. }) && refusal.filter.contains(&7));
+}
+
+#[test]
 fn a_refusal_at_any_allocation_changes_nothing() {
     let keys = Vec::from_iter((0..3000u64).map(|index| if index % 2 == 0 { index } else { index / 40 }));
     for kind in [Kind::Cuckoo, Kind::Growing] {

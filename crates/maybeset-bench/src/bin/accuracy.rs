@@ -32,7 +32,7 @@ fn full(kind: &str, members: &[u64], rate: f64, seed: u64) -> Result<(Lookup, u6
         "bloom" => fill!(sized!(BloomFilter).build()?),
         "classic" => fill!(sized!(ClassicBloomFilter).build()?),
         "counting" => fill!(sized!(CountingBloomFilter).build()?),
-        "atomic" => fill!(AtomicBloomFilter::from(sized!(BloomFilter).build()?)),
+        "atomic" => fill!(AtomicBloomFilter::try_from(sized!(BloomFilter).build()?)?),
         "cuckoo" => fill!(sized!(CuckooFilter).build()?),
         "semi-sorted" => fill!(sized!(CuckooFilter).semi_sorted(true).build()?),
         "concurrent" => fill!(sized!(ConcurrentCuckooFilter).build()?),

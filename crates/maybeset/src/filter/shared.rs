@@ -4,7 +4,7 @@ use super::{BloomFilter, CuckooFilter, Filter, check_answers};
 use crate::batch::FEW;
 use crate::kinds::bloom::atomic::AtomicBloom;
 use crate::kinds::cuckoo::concurrent::ConcurrentCuckoo;
-use crate::{AsKey, BatchError, Builder, Error, Key, Kind, Plan, Result};
+use crate::{AsKey, BatchError, Builder, Key, Kind, Plan, Result, ShareError};
 
 /// A [`BloomFilter`] that threads share. Readers take no lock, and a key is found by every thread
 /// once its insert has returned.
@@ -27,7 +27,8 @@ pub type AtomicBloomFilter<K> = Filter<K, AtomicBloom>;
 /// A [`CuckooFilter`] that threads share, with fingerprints of 8, 16 or 32 bits.
 ///
 /// Readers take no lock, unless the overflow is in use, and never miss a key whose insert has
-/// returned, even while it is being moved. Writers wait only for `clear` and `snapshot`. Where the
+/// returned, even while it is being moved. Writers wait for `clear` and `snapshot`, and take a short lock once
+/// in about a thousand calls, or on each when the filter is all but full. Where the
 /// entries end up depends on how the threads interleave, so the bytes are not reproducible.
 ///
 /// It converts to and from the plain kind without copying, which is also how it is saved and loaded.
@@ -40,7 +41,7 @@ impl<K: ?Sized> AtomicBloomFilter<K> {
     where
         K: Key,
     {
-        BloomFilter::new(capacity, rate).map(Self::from)
+        Ok(BloomFilter::new(capacity, rate)?.try_into()?)
     }
 
     /// Adds a key, and says whether it was new. If threads race to add one new key, at least one of
@@ -102,9 +103,15 @@ impl<K: ?Sized> AtomicBloomFilter<K> {
     }
 }
 
-impl<K: ?Sized> From<BloomFilter<K>> for AtomicBloomFilter<K> {
-    fn from(plain: BloomFilter<K>) -> Self {
-        Self::of(AtomicBloom::share(plain.table), plain.hasher, plain.encoding)
+/// Fails only if there is no memory for the writers' locks, which take 64 KiB at most.
+impl<K: ?Sized> TryFrom<BloomFilter<K>> for AtomicBloomFilter<K> {
+    type Error = ShareError<BloomFilter<K>>;
+
+    fn try_from(plain: BloomFilter<K>) -> Result<Self, Self::Error> {
+        match AtomicBloom::locks_for(&plain.table) {
+            Ok(locks) => Ok(Self::of(AtomicBloom::share(plain.table, locks), plain.hasher, plain.encoding)),
+            Err(cause) => Err(ShareError { filter: plain, cause }),
+        }
     }
 }
 
@@ -137,7 +144,7 @@ impl<K: Key + ?Sized> ConcurrentCuckooFilter<K> {
 impl<K: ?Sized> Builder<ConcurrentCuckooFilter<K>> {
     /// Allocates the concurrent filter.
     pub fn build(self) -> Result<ConcurrentCuckooFilter<K>> {
-        CuckooFilter::allocate(self)?.try_into()
+        Ok(CuckooFilter::allocate(self)?.try_into()?)
     }
 }
 
@@ -181,7 +188,7 @@ impl<K: ?Sized> ConcurrentCuckooFilter<K> {
         self.table.count(self.hash(key))
     }
 
-    /// The copies inserted and not removed, counting calls that are under way.
+    /// The copies inserted and not removed. It is exact once the writers have stopped.
     pub fn len(&self) -> u64 {
         self.table.len()
     }
@@ -212,13 +219,15 @@ impl<K: ?Sized> ConcurrentCuckooFilter<K> {
     }
 }
 
-/// Fails unless the fingerprints have 8, 16 or 32 bits and the buckets are not semi-sorted. The plain
-/// filter is consumed either way, so check its [`Plan`] first if it is the only copy.
+/// Fails unless the fingerprints have 8, 16 or 32 bits and the buckets are not semi-sorted.
 impl<K: ?Sized> TryFrom<CuckooFilter<K>> for ConcurrentCuckooFilter<K> {
-    type Error = Error;
+    type Error = ShareError<CuckooFilter<K>>;
 
-    fn try_from(plain: CuckooFilter<K>) -> Result<Self> {
-        Ok(Self::of(ConcurrentCuckoo::share(plain.table)?, plain.hasher, plain.encoding))
+    fn try_from(plain: CuckooFilter<K>) -> Result<Self, Self::Error> {
+        match ConcurrentCuckoo::versions_for(&plain.table) {
+            Ok(versions) => Ok(Self::of(ConcurrentCuckoo::share(plain.table, versions), plain.hasher, plain.encoding)),
+            Err(cause) => Err(ShareError { filter: plain, cause }),
+        }
     }
 }
 

@@ -49,6 +49,15 @@ pub trait Key {
     /// The key's hash, which must come from one of `hasher`'s methods.
     fn hash_key(&self, hasher: KeyHasher) -> u64;
 
+    /// The slice itself, if these are 64-bit integers, which kernels hash as they go.
+    #[doc(hidden)]
+    fn integers(_: &[Self]) -> Option<&[u64]>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// The key itself, if it is a string or an integer, for formats that have a hash of their own.
     #[cfg(feature = "foreign")]
     #[doc(hidden)]
@@ -69,12 +78,28 @@ pub trait Key {
 pub trait AsKey<K: ?Sized> {
     /// The hash of the key that this value stands for.
     fn hash_as_key(&self, hasher: KeyHasher) -> u64;
+
+    /// The slice itself, if these are 64-bit integers, which kernels hash as they go.
+    #[doc(hidden)]
+    fn as_integers(_: &[Self]) -> Option<&[u64]>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 impl<K: Key + ?Sized> AsKey<K> for K {
     #[inline(always)]
     fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
         self.hash_key(hasher)
+    }
+
+    fn as_integers(keys: &[Self]) -> Option<&[u64]>
+    where
+        Self: Sized,
+    {
+        K::integers(keys)
     }
 }
 
@@ -109,6 +134,10 @@ macro_rules! integer_keys {
             fn hash_key(&self, hasher: KeyHasher) -> u64 {
                 // The cast extends the sign, so a value is one key at every width.
                 hasher.integer(*self as u64)
+            }
+
+            fn integers(keys: &[Self]) -> Option<&[u64]> {
+                bytemuck::try_cast_slice(keys).ok().filter(|_| Self::BITS == 64)
             }
 
             #[cfg(feature = "foreign")]

@@ -35,7 +35,10 @@ impl Level {
 
     /// The level in use.
     pub fn current() -> Self {
-        let current = current();
+        let current = match CURRENT.load(Relaxed) {
+            0 => choose(),
+            level => level,
+        };
         Self::available().find(|&level| level as u8 == current).unwrap_or(Self::Portable)
     }
 
@@ -74,14 +77,6 @@ impl Level {
     }
 }
 
-#[inline(always)]
-fn current() -> u8 {
-    match CURRENT.load(Relaxed) {
-        0 => choose(),
-        level => level,
-    }
-}
-
 #[cold]
 fn choose() -> u8 {
     #[cfg(feature = "std")]
@@ -107,17 +102,27 @@ pub(crate) enum Backend {
 
 #[inline(always)]
 pub(crate) fn backend() -> Backend {
-    match current() {
-        #[cfg(target_arch = "aarch64")]
-        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-        level if level == Level::Neon as u8 => Backend::Neon(unsafe { fearless_simd::Neon::assume_supported() }),
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-        level if level == Level::Avx2 as u8 => Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() }),
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: `force` and `choose` store only levels that passed `is_available`.
-        level if level == Level::Avx512 as u8 => Backend::Avx512(unsafe { fearless_simd::Avx512::assume_supported() }),
-        _ => Backend::Portable(fearless_simd::Fallback::new()),
+    // A single call is so short that it notices a test for "not chosen yet" ahead of the others.
+    loop {
+        match CURRENT.load(Relaxed) {
+            #[cfg(target_arch = "aarch64")]
+            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+            level if level == Level::Neon as u8 => {
+                return Backend::Neon(unsafe { fearless_simd::Neon::assume_supported() });
+            }
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+            level if level == Level::Avx2 as u8 => {
+                return Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() });
+            }
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
+            level if level == Level::Avx512 as u8 => {
+                return Backend::Avx512(unsafe { fearless_simd::Avx512::assume_supported() });
+            }
+            0 => _ = choose(),
+            _ => return Backend::Portable(fearless_simd::Fallback::new()),
+        }
     }
 }
 
@@ -174,6 +179,24 @@ pub(crate) fn prefetch(address: *const u8) {
     // SAFETY: a prefetch is a hint that never faults and changes no memory, flag or register.
     unsafe {
         core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+/// [`prefetch`] for a line that other cores may hold, and that this one is about to change.
+#[cfg(feature = "std")]
+#[inline(always)]
+pub(crate) fn prefetch_to_write(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that never faults and changes no memory, flag or register. CPUs
+    // from before this one was added to x86-64 run it as a no-op.
+    unsafe {
+        core::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint that never faults and changes no memory, flag or register.
+    unsafe {
+        core::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
 }

@@ -52,12 +52,6 @@ impl Buffer {
         Ok(Self { start, len, owner: Owner::Heap(base, layout) })
     }
 
-    /// Allocates a few zeros, for bookkeeping. Like any small allocation in Rust, it aborts if refused.
-    #[cfg(feature = "std")]
-    pub(crate) fn small_zeroed(bytes: usize) -> Self {
-        Self::zeroed(bytes as u64).unwrap_or_else(|_| handle_alloc_error(Layout::new::<u64>()))
-    }
-
     /// Allocates a copy of `bytes`.
     pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self> {
         let mut buffer = Self::zeroed(bytes.len() as u64)?;

@@ -49,6 +49,38 @@ fn racing_writers_fill_exactly_the_capacity() {
 }
 
 #[test]
+fn a_place_that_was_freed_can_always_be_had() {
+    let filter = ConcurrentCuckooFilter::<u64>::new(20_000, 1e-8).unwrap();
+    filter.insert_many(&keys(0..20_000)).unwrap();
+    // More threads than desks, freeing and refilling runs of every length.
+    scope(|scope| {
+        for ours in (0..20).map(|thread| keys(thread * 1000..(thread + 1) * 1000)) {
+            let filter = &filter;
+            scope.spawn(move || {
+                for len in (1..1000).step_by(37) {
+                    assert!(ours[..len].iter().all(|key| filter.remove(key).unwrap()));
+                    filter.insert_many(&ours[..len / 2]).unwrap();
+                    ours[len / 2..len].iter().for_each(|key| filter.insert(key).unwrap());
+                }
+            });
+        }
+    });
+    assert_eq!(filter.len(), 20_000);
+    assert!(matches!(filter.insert(&0), Err(Error::Full { .. })));
+    assert_eq!((filter.remove_many(&keys(0..5000)).unwrap(), filter.len()), (5000, 15_000));
+    filter.clear();
+    assert_eq!(filter.insert_many(&keys(0..20_001)).unwrap_err().inserted, 20_000);
+}
+
+#[test]
+fn a_filter_that_cannot_be_shared_is_handed_back() {
+    let mut plain = CuckooFilter::<u64>::builder().capacity(100).fingerprint_bits(12).build().unwrap();
+    plain.insert(&7).unwrap();
+    let refusal = ConcurrentCuckooFilter::try_from(plain.clone()).unwrap_err();
+    assert!(matches!(refusal.cause, Error::Unsupported(_)) && refusal.filter == plain);
+}
+
+#[test]
 fn of_threads_that_race_on_a_key_at_least_one_hears_that_it_is_new() {
     let (bloom, cuckoo) = (
         AtomicBloomFilter::<u64>::new(50_000, 1e-9).unwrap(),
@@ -66,8 +98,8 @@ fn threads_that_share_a_block_lose_no_bits() {
     for seed in 0..300 {
         let mut plain = BloomFilter::<u64>::builder().capacity(400).seed(seed).build().unwrap();
         let (shared, other, start) = (
-            AtomicBloomFilter::from(plain.clone()),
-            AtomicBloomFilter::from(plain.clone()),
+            AtomicBloomFilter::try_from(plain.clone()).unwrap(),
+            AtomicBloomFilter::try_from(plain.clone()).unwrap(),
             std::sync::Barrier::new(2),
         );
         other.insert_many(&keys(300..400));

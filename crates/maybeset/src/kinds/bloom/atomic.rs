@@ -10,17 +10,17 @@ use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::blocked::chunks::{Work, each_chunk, probes};
-use super::blocked::{Blocked, lane_bits, prefetch_block};
+use super::blocked::groups::{Group, Visit, each_group};
+use super::blocked::{Blocked, depths, prefetch_block};
 use super::{Bloom, Layout, states};
 use crate::Result;
-use crate::batch::{self, Ahead, Chunk, Hashes};
+use crate::batch::{self, Hashes};
 use crate::kinds::Lookup;
-use crate::simd::{dispatch, prefetch};
+use crate::simd::{dispatch, prefetch_to_write};
 use crate::storage::{Buffer, SharedBuffer};
 
 /// The most locks. Blocks share them by their low bits.
-const STRIPES: usize = 1 << 13;
+const STRIPES: u64 = 1 << 13;
 
 /// The table of [`AtomicBloomFilter`](crate::AtomicBloomFilter).
 pub struct AtomicBloom {
@@ -44,6 +44,12 @@ impl<'a> Blocks<'a> {
         &self.locks[block & (self.locks.len() - 1)]
     }
 
+    #[inline(always)]
+    fn prefetch_to_edit(self, block: usize) {
+        prefetch_to_write(self.blocks.as_ptr().wrapping_add(block).cast());
+        prefetch_to_write(self.lock(block).as_ptr().cast());
+    }
+
     /// Replaces each lane of a block by what `change` makes of its number and value.
     #[inline(always)]
     fn edit(self, block: usize, mut change: impl FnMut(usize, u64) -> u64) {
@@ -60,25 +66,25 @@ impl<'a> Blocks<'a> {
 
     #[inline(always)]
     fn passes(self, probes: impl IntoIterator<Item = (usize, u64)>) -> bool {
-        let mut all = 1;
-        for (block, bits) in probes {
-            for (lane, bit) in self.blocks[block].iter().zip(bits.to_le_bytes()) {
-                all &= u64::from_le(lane.load(Relaxed)).wrapping_shr(bit.into());
+        let mut all = u64::MAX;
+        for (block, depths) in probes {
+            for (lane, depth) in self.blocks[block].iter().zip(depths.to_le_bytes()) {
+                all &= u64::from_le(lane.load(Relaxed)).wrapping_shl(depth.into());
             }
         }
-        all != 0
+        all >> 63 != 0
     }
 
     /// Sets the probes' bits, and says whether any was clear.
     #[inline(always)]
     fn set(self, probes: impl IntoIterator<Item = (usize, u64)>) -> bool {
         let mut missing = 0;
-        for (block, bits) in probes {
+        for (block, depths) in probes {
             self.edit(
                 block,
                 #[inline(always)]
                 |index, lane| {
-                    let bit = 1u64.wrapping_shl(bits.to_le_bytes()[index].into());
+                    let bit = (1u64 << 63).wrapping_shr(depths.to_le_bytes()[index].into());
                     missing |= bit & !lane;
                     lane | bit
                 },
@@ -88,32 +94,26 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// Asks about each key of a chunk, or sets it if `SET`, and passes on its index and the result.
-struct Visit<'a, F, const SET: bool>(Blocks<'a>, F);
+/// Asks about each key, or sets it if `SET`, and passes on its index and the result.
+struct Each<'a, F, const SET: bool>(Blocks<'a>, F);
 
-impl<F: FnMut(usize, bool), const SET: bool> Work for Visit<'_, F, SET> {
+impl<F: FnMut(usize, bool), const SET: bool> Visit for Each<'_, F, SET> {
     #[inline(always)]
-    fn run<const W: usize>(
-        &mut self,
-        range: Range<usize>,
-        chunk: &Chunk<W>,
-        ahead: Ahead<'_, W, impl Fn(&Chunk<W>, usize)>,
-    ) {
-        let (blocks, answer) = (self.0, &mut self.1);
-        ahead.each(
-            range.len(),
-            #[inline(always)]
-            |index| {
-                let probes = probes(chunk, index).map(|(block, &bits)| (block, bits));
-                answer(range.start + index, if SET { blocks.set(probes) } else { blocks.passes(probes) });
-            },
-        );
+    fn visit<const P: usize>(&mut self, keys: Range<usize>, group: &Group<P>) {
+        for (key, index) in keys.enumerate() {
+            let probes = group.probes(key);
+            (self.1)(index, if SET { self.0.set(probes) } else { self.0.passes(probes) });
+        }
     }
 }
 
 impl AtomicBloom {
-    pub(crate) fn share(plain: Bloom<Blocked, Buffer>) -> Self {
-        let locks = Buffer::small_zeroed(8 * STRIPES.min((plain.layout.units() as usize / 4).next_power_of_two()));
+    /// Allocates what [`share`](Self::share) needs.
+    pub(crate) fn locks_for(plain: &Bloom<Blocked, Buffer>) -> Result<Buffer> {
+        Buffer::zeroed(8 * STRIPES.min((plain.layout.units() / 4).next_power_of_two()))
+    }
+
+    pub(crate) fn share(plain: Bloom<Blocked, Buffer>, locks: Buffer) -> Self {
         let (bytes, locks) = (SharedBuffer::new(plain.bytes), SharedBuffer::new(locks));
         Self { layout: plain.layout, bytes, locks, capacity: plain.capacity, rate: plain.rate }
     }
@@ -137,13 +137,13 @@ impl AtomicBloom {
 
     #[inline(always)]
     fn probes(&self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
-        states(self.layout, hash).map(|state| (self.layout.block(state), lane_bits(state)))
+        states(self.layout, hash).map(|state| (self.layout.block(state), depths(state)))
     }
 
     #[inline]
     pub(crate) fn insert(&self, hash: u64) -> bool {
         // The block is on its way while the lock is fetched.
-        self.layout.prefetch(self.bytes.words().as_ptr().cast(), hash);
+        self.probes(hash).for_each(|(block, _)| self.blocks().prefetch_to_edit(block));
         self.blocks().set(self.probes(hash))
     }
 
@@ -152,15 +152,12 @@ impl AtomicBloom {
     pub(crate) fn insert_many(&self, hashes: &dyn Hashes, mut answer: impl FnMut(usize, bool)) {
         let blocks = self.blocks();
         // Lines that another core has written are far away, however small the table is.
-        each_chunk!(self.layout, _ => (
+        each_group!(self.layout, _ => (
             hashes,
             usize::MAX,
             #[inline(always)]
-            move |block| {
-                prefetch_block(blocks.blocks.as_ptr().cast(), block);
-                prefetch(blocks.lock(block).as_ptr().cast());
-            },
-            Visit::<_, true>(blocks, answer),
+            move |block| blocks.prefetch_to_edit(block),
+            Each::<_, true>(blocks, answer),
         ), else self.each_hash(hashes, |index, hash| answer(index, self.insert(hash))));
     }
 
@@ -203,12 +200,12 @@ impl Lookup for AtomicBloom {
 
     fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
         let blocks = self.blocks();
-        each_chunk!(self.layout, _ => (
+        each_group!(self.layout, _ => (
             hashes,
             size_of_val(blocks.blocks),
             #[inline(always)]
             move |block| prefetch_block(blocks.blocks.as_ptr().cast(), block),
-            Visit::<_, false>(blocks, |index, found| answers[index] = found),
+            Each::<_, false>(blocks, |index, found| answers[index] = found),
         ), else self.each_hash(hashes, |index, hash| answers[index] = self.contains(hash)));
     }
 }

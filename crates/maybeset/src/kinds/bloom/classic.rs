@@ -9,7 +9,7 @@
 //! `Π (q + (1 - q) i / m)` over `i < k`, the second term being the chance that a position repeats
 //! an earlier one. For large `m` that is the textbook `q^k`: 9.6 bits per key at 1%, with `k = 7`.
 
-use fearless_simd::Simd;
+use fearless_simd::{Fallback, Simd};
 
 use super::{BitLayout, Layout, power};
 use crate::key::hash::reduce;
@@ -139,6 +139,18 @@ impl Layout for Classic {
             new |= set_bit(table, position);
         }
         new
+    }
+
+    // Single calls use no vectors, so they skip the dispatch.
+
+    #[inline]
+    fn contains(self, table: &[u8], hash: u64) -> bool {
+        self.test(Fallback::new(), table, hash)
+    }
+
+    #[inline]
+    fn insert(self, table: &mut [u8], hash: u64) -> bool {
+        self.set(Fallback::new(), table, hash)
     }
 
     fn rate_at(self, keys: u64) -> f64 {

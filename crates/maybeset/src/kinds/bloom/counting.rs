@@ -9,7 +9,7 @@
 
 use fearless_simd::Simd;
 
-use super::blocked::{Blocked, lane_bits};
+use super::blocked::{Blocked, depths};
 use super::{Layout, combine, states};
 use crate::plan::Geometry;
 use crate::simd::{dispatch, prefetch};
@@ -27,7 +27,7 @@ pub struct Counting(pub(crate) Blocked);
 /// The byte and the shift of each of a probe's eight counters.
 #[inline(always)]
 fn counters(state: u64) -> [(usize, u8); 8] {
-    let cells = (lane_bits(state) & 0x3F3F_3F3F_3F3F_3F3F).to_le_bytes();
+    let cells = (depths(state) ^ 0x3F3F_3F3F_3F3F_3F3F).to_le_bytes();
     core::array::from_fn(|lane| (lane * 32 + usize::from(cells[lane] / 2), cells[lane] % 2 * 4))
 }
 

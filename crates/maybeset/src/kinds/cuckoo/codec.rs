@@ -10,8 +10,7 @@ use core::hint::select_unpredictable;
 
 use super::{SLOTS, semisort};
 use crate::simd::prefetch;
-use crate::storage::read_word;
-use crate::storage::write_word;
+use crate::storage::{read_word, write_word};
 
 /// How a table stores its slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +84,8 @@ pub(crate) struct Codec<const N: usize, const WIDTH: u32, const SORTED: bool>(pu
 /// The slots of a bucket that hold some value.
 #[derive(Clone, Copy)]
 pub(crate) struct Found {
+    /// Whether `count` is above 0, which is cheaper to know.
+    pub any: bool,
     pub count: u32,
     /// Where the first of them is: its word times 64, plus its bit in that word.
     pub position: u32,
@@ -131,10 +132,19 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
     pub(crate) fn read(self, table: &[u8], bucket: u64) -> [u64; N] {
         let mut words = [0; N];
         for (index, word) in words.iter_mut().enumerate() {
-            let bit = self.bit(bucket, index);
-            *word = read_word(table, (bit / 8) as usize) >> (bit % 8);
+            *word = self.unshifted(table, bucket, index) >> (self.bit(bucket, index) % 8);
         }
         words
+    }
+
+    /// The eight bytes in which one of a bucket's words starts.
+    #[inline(always)]
+    pub(crate) fn unshifted(self, table: &[u8], bucket: u64, word: usize) -> u64 {
+        if WIDTH == 16 {
+            // The same bytes, for a shorter bounds check.
+            return u64::from_le_bytes(table.as_chunks().0[bucket as usize]);
+        }
+        read_word(table, (self.bit(bucket, word) / 8) as usize)
     }
 
     /// A bucket's values.
@@ -158,10 +168,7 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
     #[inline(always)]
     fn spread(self, value: u64) -> u64 {
         match N {
-            1 => {
-                let two = value | (value << self.width());
-                two | (two << (2 * self.width()))
-            }
+            1 => u64::from(value as u32).wrapping_mul(self.lows()),
             2 => value | (value << self.width()),
             _ => value,
         }
@@ -198,18 +205,17 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
     #[inline(always)]
     pub(crate) fn find(self, words: [u64; N], value: u64) -> Found {
         if SORTED {
-            return Found {
-                count: self.values(words).into_iter().map(|slot| u32::from(slot == value)).sum(),
-                position: 0,
-            };
+            let count = self.values(words).into_iter().map(|slot| u32::from(slot == value)).sum();
+            return Found { any: count > 0, count, position: 0 };
         }
         let (wanted, highs) = (self.spread(value), self.highs());
         let rest = highs - self.lows();
-        let mut found = Found { count: 0, position: 0 };
+        let mut found = Found { any: false, count: 0, position: 0 };
         for index in (0..N).rev() {
             let difference = words[index] ^ wanted;
             let equal = !(((difference & rest) + rest) | difference) & highs;
             let position = (index as u32 * 64 + equal.trailing_zeros() + 1).wrapping_sub(self.width());
+            found.any |= equal != 0;
             found.count += if N == SLOTS { u32::from(equal != 0) } else { equal.count_ones() };
             found.position =
                 if index == N - 1 { position } else { select_unpredictable(equal != 0, position, found.position) };

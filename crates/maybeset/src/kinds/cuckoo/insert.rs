@@ -85,6 +85,7 @@ impl<A: Resize> Cuckoo<A> {
             let outcome = with_codec!(self.scheme.packing(), codec => dispatch!(_ => each_chunk(
                 self.scheme,
                 &rest,
+                self.bytes.len(),
                 prefetcher(codec, start),
                 #[inline(always)]
                 |range, chunk, ahead| {
@@ -237,10 +238,10 @@ impl<A, const N: usize, const WIDTH: u32, const SORTED: bool> Packed<'_, A, Code
     #[inline(always)]
     fn replace(&mut self, bucket: u64, old: u64, new: u64) -> bool {
         let found = self.codec.find(self.codec.read(self.table, bucket), old);
-        if found.count > 0 {
+        if found.any {
             self.codec.change(self.table, bucket, found.position, old, new);
         }
-        found.count > 0
+        found.any
     }
 }
 

@@ -9,7 +9,6 @@ use crate::FormatError;
 use crate::batch::{Ahead, CHUNK, Chunk, Done, Hashes, pipeline};
 use crate::kinds::{Counts, Lookup};
 use crate::simd::dispatch;
-use crate::storage::read_word;
 
 /// The parts of a table that a question needs.
 pub(crate) struct Query<'a, A, O> {
@@ -67,11 +66,12 @@ pub(super) fn prefetcher<const N: usize, const WIDTH: u32, const SORTED: bool>(
 pub(super) fn each_chunk<A: Scheme, E, P: Fn(&Pairs, usize)>(
     scheme: A,
     hashes: &dyn Hashes,
+    table_bytes: usize,
     prefetch: P,
     work: impl FnMut(Range<usize>, &Pairs, Ahead<'_, 4, P>) -> Result<(), E>,
 ) -> Result<(), E> {
     let locate = |range, chunk: &mut Pairs| locate_chunk(scheme, hashes, range, chunk);
-    pipeline(hashes.count(), scheme.bytes() as usize, locate, prefetch, work)
+    pipeline(hashes.count(), table_bytes, locate, prefetch, work)
 }
 
 /// Calls `visit` with each key's index and entries, in order, until it fails.
@@ -79,12 +79,14 @@ pub(super) fn each_chunk<A: Scheme, E, P: Fn(&Pairs, usize)>(
 pub(super) fn each_pair<A: Scheme, E>(
     scheme: A,
     hashes: &dyn Hashes,
+    table_bytes: usize,
     prefetch: impl Fn(&Pairs, usize),
     mut visit: impl FnMut(usize, [Entry; 2]) -> Result<(), E>,
 ) -> Result<(), E> {
     each_chunk(
         scheme,
         hashes,
+        table_bytes,
         prefetch,
         #[inline(always)]
         |range, chunk, ahead| {
@@ -106,7 +108,8 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
     ) -> bool {
         let hits = codec.hits(codec.read(self.table, pair[0].bucket), pair[0].value, A::NESTED)
             | codec.hits(codec.read(self.table, pair[1].bucket), pair[1].value, A::NESTED);
-        if self.overflow.is_empty() { hits != 0 } else { hits != 0 || spilled::<A>(self.overflow, pair) }
+        let [first, second] = pair;
+        if self.overflow.is_empty() { hits != 0 } else { hits != 0 || spilled::<A>(self.overflow, first, second) }
     }
 
     /// Answers for one chunk. It only loads while it waits on memory, then compares all the keys
@@ -127,7 +130,7 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
             |index| {
                 for (side, columns) in loaded.iter_mut().enumerate() {
                     for (word, column) in columns.iter_mut().enumerate() {
-                        column[index] = read_word(table, (codec.bit(chunk[side][index], word) / 8) as usize);
+                        column[index] = codec.unshifted(table, chunk[side][index], word);
                     }
                 }
             },
@@ -145,7 +148,8 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
         }
         if !self.overflow.is_empty() {
             for (index, answer) in answers[..len].iter_mut().enumerate() {
-                *answer = *answer || spilled::<A>(self.overflow, pair_at::<A>(chunk, index));
+                let [first, second] = pair_at::<A>(chunk, index);
+                *answer = *answer || spilled::<A>(self.overflow, first, second);
             }
         }
     }
@@ -161,6 +165,7 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
         let Ok(()) = each_chunk(
             self.scheme,
             hashes,
+            self.table.len(),
             prefetcher(codec, self.table.as_ptr()),
             #[inline(always)]
             |range, chunk, ahead| -> Done {
@@ -183,9 +188,10 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
     }
 }
 
-#[inline(never)]
-fn spilled<A: Scheme>(overflow: &impl Spill, pair: [Entry; 2]) -> bool {
-    overflow.matches::<A>(pair).next().is_some()
+/// The entries come apart, so that they are passed in registers and the usual path stores nothing.
+#[cold]
+fn spilled<A: Scheme>(overflow: &impl Spill, first: Entry, second: Entry) -> bool {
+    overflow.matches::<A>([first, second]).next().is_some()
 }
 
 impl<A: Scheme, O: Spill> Lookup for Query<'_, A, O> {

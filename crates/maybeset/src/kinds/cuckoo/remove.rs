@@ -64,10 +64,10 @@ impl<A: Resize> Cuckoo<A> {
             pair = pair.map(|home| Entry { value: (home.value & marker.wrapping_neg()) | marker, ..home });
         }
         let (first, second) = (codec.find(words[0], pair[0].value), codec.find(words[1], pair[1].value));
-        if first.count | second.count == 0 {
+        if !(first.any | second.any) {
             return None;
         }
-        let in_first = first.count > 0;
+        let in_first = first.any;
         let bucket = select_unpredictable(in_first, pair[0].bucket, pair[1].bucket);
         let value = select_unpredictable(in_first, pair[0].value, pair[1].value);
         let position = select_unpredictable(in_first, first.position, second.position);
@@ -123,6 +123,7 @@ impl<A: Resize> Cuckoo<A> {
         with_codec!(self.scheme.packing(), codec => dispatch!(_ => each_pair(
             self.scheme,
             hashes,
+            self.bytes.len(),
             prefetcher(codec, start),
             #[inline(always)]
             |index, pair| {

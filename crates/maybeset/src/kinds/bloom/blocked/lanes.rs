@@ -1,30 +1,55 @@
 //! A block as a vector of eight lanes: one register with AVX-512, two with AVX2 and four with NEON.
 
-use fearless_simd::{Simd, prelude::*, u64x8};
+use fearless_simd::{Simd, prelude::*, u64x4, u64x8};
 
 use super::Block;
 
 #[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
+fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
     let lanes: [u64; 8] = bytemuck::cast(*block);
     lanes.map(u64::from_le).simd_into(simd)
 }
 
-/// Each lane's bit number, from a probe's [`lane_bits`](super::lane_bits).
+/// A probe's [`depths`](super::depths), one to a lane.
 #[inline(always)]
-pub(super) fn widen<S: Simd>(simd: S, bits: &u64) -> u64x8<S> {
-    (u64x8::splat(simd, *bits) >> u64x8::simd_from(simd, [0, 8, 16, 24, 32, 40, 48, 56])) & 63
+fn widen<S: Simd>(simd: S, depths: u64) -> u64x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(avx2) = simd.level() {
+        return bytemuck::cast::<_, [u64; 8]>(super::avx2::widen(avx2, depths)).simd_into(simd);
+    }
+    (u64x8::splat(simd, depths) >> u64x8::simd_from(simd, [0, 8, 16, 24, 32, 40, 48, 56])) & 63
+}
+
+/// The block with the probe's bit at the top of each lane.
+#[inline(always)]
+pub(super) fn raise<S: Simd>(simd: S, block: &Block, depths: u64) -> u64x8<S> {
+    load(simd, block) << widen(simd, depths)
+}
+
+/// For each of eight keys, whether all its lanes have their top bit set.
+#[inline(always)]
+pub(super) fn all_raised<S: Simd>(simd: S, lanes_of: impl Fn(usize) -> u64x8<S>) -> [bool; 8] {
+    let mut halves = [[0; 4]; 8];
+    for (key, half) in halves.iter_mut().enumerate() {
+        let (low, high): (u64x4<S>, _) = simd.split_u64x8(lanes_of(key));
+        *half = (low & high).into();
+    }
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return super::avx2::all_negative(avx2, bytemuck::cast(halves)).to_le_bytes().map(|byte| byte & 1 != 0);
+    }
+    halves.map(|[a, b, c, d]: [u64; 4]| ((a & c) & (b & d)) >> 63 != 0)
 }
 
 #[inline(always)]
-fn mask<S: Simd>(simd: S, bits: &u64) -> u64x8<S> {
-    u64x8::splat(simd, 1) << widen(simd, bits)
+fn mask<S: Simd>(simd: S, depths: u64) -> u64x8<S> {
+    u64x8::splat(simd, 1 << 63) >> widen(simd, depths)
 }
 
 /// The probe's bits that the block lacks.
 #[inline(always)]
-pub(super) fn missing<S: Simd>(simd: S, block: &Block, bits: &u64) -> u64x8<S> {
-    mask(simd, bits) & !load(simd, block)
+pub(super) fn missing<S: Simd>(simd: S, block: &Block, depths: u64) -> u64x8<S> {
+    mask(simd, depths) & !load(simd, block)
 }
 
 #[inline(always)]
@@ -35,9 +60,9 @@ pub(super) fn is_zero<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
 
 /// Sets a probe's bits, and returns those that were missing.
 #[inline(always)]
-pub(super) fn set_bits<S: Simd>(simd: S, block: &mut Block, bits: &u64) -> u64x8<S> {
-    let missing = missing(simd, block, bits);
-    let lanes: [u64; 8] = (load(simd, block) | mask(simd, bits)).into();
+pub(super) fn set_bits<S: Simd>(simd: S, block: &mut Block, depths: u64) -> u64x8<S> {
+    let missing = missing(simd, block, depths);
+    let lanes: [u64; 8] = (load(simd, block) | mask(simd, depths)).into();
     *block = bytemuck::cast(lanes.map(u64::to_le));
     missing
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! block:  | lane 0 | lane 1 | ... | lane 7 |     eight 64-bit lanes
 //! state:  its leading bits pick the block
-//! word:   state * GOLDEN; the low six bits of byte j pick the bit in lane j
+//! depths: byte j says how far below the top of lane j its bit is
 //! ```
 //!
 //! Blocks fill unevenly, so the classic formula does not hold. With `λ` probes per block, one
@@ -11,7 +11,9 @@
 //! probe per three decimal digits of the rate. That costs 5% to 10% more space than a classic
 //! filter: 10.1 bits per key at 1%, 15.7 at 0.1%, 20.2 at 1e-4 and 31.5 at 1e-6.
 
-pub(super) mod chunks;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+pub(super) mod groups;
 mod lanes;
 
 use fearless_simd::{Simd, prelude::*, u64x8};
@@ -20,7 +22,7 @@ use lanes::{is_zero, missing, set_bits};
 use super::{BitLayout, Layout, power, states};
 use crate::Kind;
 use crate::batch::Hashes;
-use crate::key::hash::{GOLDEN, reduce};
+use crate::key::hash::reduce;
 use crate::plan::Geometry;
 use crate::simd::{dispatch, prefetch};
 use crate::storage::words;
@@ -113,10 +115,14 @@ impl Blocked {
     }
 }
 
-/// The low six bits of byte `j` of the result are the probe's bit in lane `j`.
+/// Byte `j` of the result is how far the probe's bit is below the top of lane `j`.
+///
+/// The keys of one block share their leading bits, so the low half is multiplied into them. The
+/// factor is even, which makes this step one to one, and near `3 * 2^30`, so that the product covers
+/// the last lane's six bits evenly.
 #[inline(always)]
-pub(super) const fn lane_bits(state: u64) -> u64 {
-    state.wrapping_mul(GOLDEN)
+pub(super) const fn depths(state: u64) -> u64 {
+    (state ^ (state as u32 as u64 * 0xC01D_5A96)) & 0x3F3F_3F3F_3F3F_3F3F
 }
 
 #[inline(always)]
@@ -151,8 +157,7 @@ impl Layout for Blocked {
 
     #[inline(always)]
     fn next(self, state: u64) -> u64 {
-        let word = state.wrapping_mul(GOLDEN);
-        (word ^ (word >> 32)).wrapping_mul(0xD134_2543_DE82_EF95)
+        (state ^ (state >> 32)).wrapping_mul(0xD134_2543_DE82_EF95)
     }
 
     fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
@@ -168,7 +173,7 @@ impl Layout for Blocked {
     fn test<S: Simd>(self, simd: S, table: &[u8], hash: u64) -> bool {
         let mut lacking = u64x8::splat(simd, 0);
         for state in states(self, hash) {
-            lacking |= missing(simd, &table.as_chunks().0[self.block(state)], &lane_bits(state));
+            lacking |= missing(simd, &table.as_chunks().0[self.block(state)], depths(state));
         }
         is_zero(simd, lacking)
     }
@@ -177,7 +182,7 @@ impl Layout for Blocked {
     fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
         let mut lacking = u64x8::splat(simd, 0);
         for state in states(self, hash) {
-            lacking |= set_bits(simd, &mut table.as_chunks_mut().0[self.block(state)], &lane_bits(state));
+            lacking |= set_bits(simd, &mut table.as_chunks_mut().0[self.block(state)], depths(state));
         }
         !is_zero(simd, lacking)
     }
@@ -187,8 +192,8 @@ impl Layout for Blocked {
     #[inline(always)]
     fn contains(self, table: &[u8], hash: u64) -> bool {
         let passes = |state| {
-            let (block, bits) = (&table.as_chunks().0[self.block(state)], lane_bits(state));
-            dispatch!(move simd => is_zero(simd, missing(simd, block, &bits)))
+            let (block, depths) = (&table.as_chunks().0[self.block(state)], depths(state));
+            dispatch!(move simd => is_zero(simd, missing(simd, block, depths)))
         };
         if self.probes == 1 { passes(hash) } else { states(self, hash).fold(true, |all, state| all & passes(state)) }
     }
@@ -196,8 +201,8 @@ impl Layout for Blocked {
     #[inline(always)]
     fn insert(self, table: &mut [u8], hash: u64) -> bool {
         let mut is_new = |state| {
-            let (block, bits) = (&mut table.as_chunks_mut().0[self.block(state)], lane_bits(state));
-            dispatch!(move simd => !is_zero(simd, set_bits(simd, block, &bits)))
+            let (block, depths) = (&mut table.as_chunks_mut().0[self.block(state)], depths(state));
+            dispatch!(move simd => !is_zero(simd, set_bits(simd, block, depths)))
         };
         if self.probes == 1 { is_new(hash) } else { states(self, hash).fold(false, |any, state| any | is_new(state)) }
     }
@@ -226,5 +231,27 @@ impl Layout for Blocked {
 
     fn insert_and_answer(self, table: &mut [u8], hashes: &dyn Hashes, answers: &mut [bool]) {
         self.fill(table, hashes, |index, new| answers[index] = new);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::key::hash::mix;
+
+    /// In the largest table, the states of one block differ only in their low half.
+    #[test]
+    fn lanes_are_independent_even_if_the_block_fixes_half_the_state() {
+        let (one_block, mut hits, mut expected) = (Blocked::new(1, 1).unwrap(), 0.0, 0.0);
+        for block in 0..400 {
+            let state = |number: u64| (mix(block) << 32) | (mix((block << 32) + number) >> 32);
+            let mut table = [0; 64];
+            (0..50).for_each(|member| _ = one_block.insert(&mut table, state(member)));
+            hits += (50..10_050).filter(|&stranger| one_block.contains(&table, state(stranger))).count() as f64;
+            expected += 10_000.0 * one_block.current_rate(&table);
+        }
+        assert!((hits - expected).abs() < 4.0 * libm::sqrt(expected), "{hits} against {expected}");
+        // The bits were as spread as chance would have them: (1 - (63/64)^50)^8 is 0.777%.
+        assert!((0.0073..0.0082).contains(&(expected / 4e6)), "{expected}");
     }
 }

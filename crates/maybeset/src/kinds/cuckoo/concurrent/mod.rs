@@ -3,25 +3,27 @@
 #[cfg(test)]
 mod model;
 mod protocol;
+mod writers;
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use protocol::{Shared, SharedSpill};
+use writers::{Writers, Writing};
 
 use super::fixed::Fixed;
 use super::overflow::{Overflow, Spill};
-use super::query::{each_bucket, each_pair, prefetcher};
+use super::query::{each_bucket, each_pair, pair_at};
 use super::{Cuckoo, Entry, Scheme};
 use crate::batch::{Done, Hashes, Part};
 use crate::kinds::{Counts, Lookup};
-use crate::simd::dispatch;
+use crate::simd::{dispatch, prefetch, prefetch_to_write};
 use crate::storage::{Buffer, SharedBuffer};
 use crate::{BatchError, Error, Plan, Result};
 
 /// Version counters: enough that writers seldom disturb a reader, and few enough to stay cached.
-const STRIPES: usize = 1024;
+const STRIPES: u64 = 1024;
 
 /// The table of [`ConcurrentCuckooFilter`](crate::ConcurrentCuckooFilter).
 pub struct ConcurrentCuckoo {
@@ -32,15 +34,6 @@ pub struct ConcurrentCuckoo {
     overflow: SharedOverflow,
     marked: AtomicBool,
     writers: Writers,
-}
-
-/// What every write touches, on a cache line that readers never load.
-#[repr(align(128))]
-struct Writers {
-    /// Inserts and removals share it. Clearing and copying take it whole, so they never see half a move.
-    gate: RwLock<()>,
-    /// Keys held, and keys that have been promised a place.
-    len: AtomicU64,
 }
 
 struct SharedOverflow {
@@ -118,11 +111,14 @@ macro_rules! with_shared {
 
 /// Runs `$visit` for the index and the entries of each key of a batch, until it fails.
 macro_rules! each_shared {
-    ($table:expr, $hashes:expr, |$shared:ident, $index:pat_param, $pair:ident| -> $outcome:ty $visit:block) => {
+    ($table:expr, $hashes:expr, $prefetch:path, |$shared:ident, $index:pat_param, $pair:ident| -> $outcome:ty $visit:block) => {
         with_shared!($table, $shared => dispatch!(_ => each_pair(
             $table.scheme,
             $hashes,
-            prefetcher($shared.codec(), $shared.words.as_ptr().cast()),
+            // Lines that another core has written are far away, however small the table is.
+            usize::MAX,
+            #[inline(always)]
+            |chunk, index| pair_at::<Fixed>(chunk, index).into_iter().for_each(|home| $prefetch($shared.address(home))),
             #[inline(always)]
             |$index, $pair| -> $outcome { $visit },
         )))
@@ -132,24 +128,28 @@ macro_rules! each_shared {
 impl ConcurrentCuckoo {
     pub(crate) const FINGERPRINT_BITS: [u32; 3] = [8, 16, 32];
 
-    pub(crate) fn share(plain: Cuckoo<Fixed>) -> Result<Self> {
+    /// Checks that a table can be shared, and allocates what [`share`](Self::share) needs.
+    pub(crate) fn versions_for(plain: &Cuckoo<Fixed>) -> Result<Buffer> {
         let packing = plain.scheme.packing();
         if packing.semi_sorted() || !Self::FINGERPRINT_BITS.contains(&packing.value_bits()) {
             return Err(Error::Unsupported("a concurrent cuckoo filter needs plain fingerprints of 8, 16 or 32 bits"));
         }
-        let stripes = STRIPES.min(plain.scheme.buckets().next_power_of_two() as usize);
-        Ok(Self {
+        Buffer::zeroed(8 * STRIPES.min(plain.scheme.buckets().next_power_of_two()))
+    }
+
+    pub(crate) fn share(plain: Cuckoo<Fixed>, versions: Buffer) -> Self {
+        Self {
             scheme: plain.scheme,
             plan: plain.plan,
-            versions: SharedBuffer::new(Buffer::zeroed(stripes as u64 * 8)?),
+            versions: SharedBuffer::new(versions),
             bytes: SharedBuffer::new(plain.bytes),
             overflow: SharedOverflow {
                 in_use: AtomicBool::new(!plain.overflow.is_empty()),
                 counts: RwLock::new(plain.overflow),
             },
             marked: AtomicBool::new(plain.counts.marked),
-            writers: Writers { gate: RwLock::new(()), len: AtomicU64::new(plain.counts.len) },
-        })
+            writers: Writers::new(plain.plan.capacity, plain.counts.len),
+        }
     }
 
     pub(crate) fn into_plain(self) -> Cuckoo<Fixed> {
@@ -158,7 +158,7 @@ impl ConcurrentCuckoo {
     }
 
     pub(crate) fn snapshot(&self) -> Result<Cuckoo<Fixed>> {
-        let _alone = write(&self.writers.gate);
+        let _alone = self.writers.alone();
         let overflow = Overflow::collect(read(&self.overflow.counts).iter())?;
         Ok(recount(self.scheme, self.plan, self.bytes.snapshot()?, overflow, self.marked.load(Relaxed)))
     }
@@ -183,25 +183,11 @@ impl ConcurrentCuckoo {
     }
 
     pub(crate) fn len(&self) -> u64 {
-        self.writers.len.load(Relaxed)
+        self.writers.len()
     }
 
     pub(crate) fn current_rate(&self) -> f64 {
         self.scheme.rate_at(self.len())
-    }
-
-    /// Claims places for up to `wanted` keys, and returns how many it got.
-    #[inline]
-    fn claim(&self, wanted: usize) -> usize {
-        let granted = |len: u64| self.plan.capacity.saturating_sub(len).min(wanted as u64);
-        let (Ok(before) | Err(before)) =
-            self.writers.len.fetch_update(Relaxed, Relaxed, |len| Some(len + granted(len)));
-        granted(before) as usize
-    }
-
-    #[inline]
-    fn release(&self, places: usize) {
-        _ = self.writers.len.fetch_update(Relaxed, Relaxed, |len| Some(len.saturating_sub(places as u64)));
     }
 
     fn full(&self) -> Error {
@@ -210,73 +196,83 @@ impl ConcurrentCuckoo {
 
     #[inline]
     pub(crate) fn insert(&self, hash: u64) -> Result<()> {
-        let _writing = read(&self.writers.gate);
-        self.insert_pair(self.pair(hash))
+        let pair = self.pair(hash);
+        // The buckets are on their way while the locks are taken.
+        with_shared!(self, shared => pair.into_iter().for_each(|home| prefetch_to_write(shared.address(home))));
+        self.insert_pair(&self.writers.enter(), pair)
     }
 
     #[inline]
-    fn insert_pair(&self, pair: [Entry; 2]) -> Result<()> {
-        if self.claim(1) == 0 {
+    fn insert_pair(&self, writing: &Writing<'_>, pair: [Entry; 2]) -> Result<()> {
+        if writing.claim(1) == 0 {
             return Err(self.full());
         }
-        with_shared!(self, shared => shared.place(pair, self.plan.eviction_limit)).inspect_err(|_| self.release(1))
+        with_shared!(self, shared => shared.place(pair, self.plan.eviction_limit)).inspect_err(|_| writing.release(1))
     }
 
     pub(crate) fn insert_many(&self, hashes: &dyn Hashes) -> Result<(), BatchError> {
-        let _writing = read(&self.writers.gate);
-        let claimed = self.claim(hashes.count());
-        each_shared!(self, &Part(hashes, 0..claimed), |shared, index, pair| -> Result<(), BatchError> {
+        let writing = self.writers.enter();
+        let claimed = writing.claim(hashes.count());
+        each_shared!(self, &Part(hashes, 0..claimed), prefetch_to_write, |shared,
+                                                                          index,
+                                                                          pair|
+         -> Result<(), BatchError> {
             shared.place(pair, self.plan.eviction_limit).map_err(|cause| cause.after(index))
         })
-        .inspect_err(|stop| self.release(claimed - stop.inserted))?;
+        .inspect_err(|stop| writing.release(claimed - stop.inserted))?;
         if claimed < hashes.count() { Err(self.full().after(claimed)) } else { Ok(()) }
     }
 
-    /// Holds off other writers' removals, and stops them for good, before any key can be skipped.
-    fn mark(&self) -> RwLockReadGuard<'_, ()> {
-        let writing = read(&self.writers.gate);
-        if self.marked.load(Relaxed) {
-            return writing;
+    /// Waits for other writers' removals, and stops them for good, before any key can be skipped.
+    fn mark(&self) -> Writing<'_> {
+        // A `clear` may come between marking and entering.
+        loop {
+            let writing = self.writers.enter();
+            if self.marked.load(Relaxed) {
+                return writing;
+            }
+            drop(writing);
+            let _alone = self.writers.alone();
+            self.marked.store(true, Relaxed);
         }
-        drop(writing);
-        let alone = write(&self.writers.gate);
-        self.marked.store(true, Relaxed);
-        RwLockWriteGuard::downgrade(alone)
     }
 
     pub(crate) fn insert_if_absent(&self, hash: u64) -> Result<bool> {
-        let _writing = self.mark();
-        if self.contains(hash) { Ok(false) } else { self.insert_pair(self.pair(hash)).map(|()| true) }
+        let writing = self.mark();
+        if self.contains(hash) { Ok(false) } else { self.insert_pair(&writing, self.pair(hash)).map(|()| true) }
     }
 
     pub(crate) fn first_seen(&self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
-        let _writing = (hashes.count() > 0).then(|| self.mark());
-        each_shared!(self, hashes, |shared, index, pair| -> Result<(), BatchError> {
+        if hashes.count() == 0 {
+            return Ok(());
+        }
+        let writing = self.mark();
+        each_shared!(self, hashes, prefetch, |shared, index, pair| -> Result<(), BatchError> {
             answers[index] = !shared.contains(pair);
-            if answers[index] { self.insert_pair(pair).map_err(|cause| cause.after(index)) } else { Ok(()) }
+            if answers[index] { self.insert_pair(&writing, pair).map_err(|cause| cause.after(index)) } else { Ok(()) }
         })
     }
 
-    fn begin_removal(&self) -> Result<RwLockReadGuard<'_, ()>> {
-        let writing = read(&self.writers.gate);
+    fn begin_removal(&self) -> Result<Writing<'_>> {
+        let writing = self.writers.enter();
         if self.marked.load(Relaxed) { Err(Error::RemovalUnsound) } else { Ok(writing) }
     }
 
     #[inline]
     pub(crate) fn remove(&self, hash: u64) -> Result<bool> {
-        let _writing = self.begin_removal()?;
+        let writing = self.begin_removal()?;
         let removed = with_shared!(self, shared => shared.take(self.pair(hash), true));
-        self.release(removed.into());
+        writing.release(removed.into());
         Ok(removed)
     }
 
     pub(crate) fn remove_many(&self, hashes: &dyn Hashes) -> Result<usize> {
-        let (_writing, mut removed) = (self.begin_removal()?, 0);
-        let Ok(()) = each_shared!(self, hashes, |shared, _, pair| -> Done {
+        let (writing, mut removed) = (self.begin_removal()?, 0);
+        let Ok(()) = each_shared!(self, hashes, prefetch_to_write, |shared, _, pair| -> Done {
             removed += usize::from(shared.take(pair, true));
             Ok(())
         });
-        self.release(removed);
+        writing.release(removed);
         Ok(removed)
     }
 
@@ -285,10 +281,10 @@ impl ConcurrentCuckoo {
     }
 
     pub(crate) fn clear(&self) {
-        let _alone = write(&self.writers.gate);
+        let _alone = self.writers.alone();
         self.bytes.words().iter().for_each(|word| word.store(0, Release));
         self.overflow.edit(|counts| *counts = Overflow::default());
-        self.writers.len.store(0, Relaxed);
+        self.writers.reset();
         self.marked.store(false, Relaxed);
     }
 }
@@ -309,7 +305,7 @@ impl Lookup for ConcurrentCuckoo {
     }
 
     fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
-        let Ok(()) = each_shared!(self, hashes, |shared, index, pair| -> Done {
+        let Ok(()) = each_shared!(self, hashes, prefetch, |shared, index, pair| -> Done {
             answers[index] = shared.contains(pair);
             Ok(())
         });

@@ -73,8 +73,14 @@ pub(super) struct Shared<'a, W, O, const N: usize, const WIDTH: u32> {
 
 impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Shared<'_, W, O, N, WIDTH> {
     #[inline(always)]
-    pub(super) fn codec(&self) -> Codec<N, WIDTH, false> {
+    fn codec(&self) -> Codec<N, WIDTH, false> {
         Codec(self.scheme.packing())
+    }
+
+    /// Where an entry's bucket is, for prefetching.
+    #[inline(always)]
+    pub(super) fn address(&self, entry: Entry) -> *const u8 {
+        self.words.as_ptr().wrapping_add((self.codec().bit(entry.bucket, 0) / 64) as usize).cast()
     }
 
     #[inline(always)]
@@ -92,7 +98,7 @@ impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Shared<'_, W, O,
     fn replace(&self, bucket: u64, old: u64, new: u64) -> bool {
         loop {
             let found = self.codec().find(self.read(bucket), old);
-            if found.count == 0 {
+            if !found.any {
                 return false;
             }
             let bit = self.codec().bit(bucket, 0) + u64::from(found.position);

@@ -1,11 +1,11 @@
 //! The loop under every batch call: prepare a chunk of keys with vectors, prefetch the cache lines
 //! that it needs, and meanwhile work on the chunk before it.
 
-use core::marker::PhantomData;
+mod hashes;
+
 use core::ops::Range;
 
-use crate::simd::dispatch;
-use crate::{AsKey, KeyHasher};
+pub(crate) use hashes::{Hashes, Keyed, Part};
 
 /// Keys per chunk, which is also how far ahead we prefetch.
 pub(crate) const CHUNK: usize = 64;
@@ -13,71 +13,14 @@ pub(crate) const CHUNK: usize = 64;
 /// Batches shorter than this go key by key, which costs less than setting up the chunks.
 pub(crate) const FEW: usize = 12;
 
-/// Tables up to this size stay in the nearest caches, where prefetching only adds work.
-const NEAR_BYTES: usize = 256 << 10;
+/// Whether a table is beyond the nearest caches. Within them, prefetching only adds work.
+#[inline(always)]
+pub(crate) fn is_far(table_bytes: usize) -> bool {
+    table_bytes > 256 << 10
+}
 
 /// `W` words for each key of a chunk, by column, so that filling them vectorises.
 pub(crate) type Chunk<const W: usize> = [[u64; CHUNK]; W];
-
-/// The hashes of a batch, made on demand. Kernels take this as a trait object, so each is compiled
-/// once, whatever the key type.
-pub trait Hashes {
-    /// The number of keys.
-    fn count(&self) -> usize;
-
-    /// Writes the hashes of the keys from `start` on, filling `out`.
-    fn fill(&self, start: usize, out: &mut [u64]);
-}
-
-impl Hashes for &[u64] {
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    fn fill(&self, start: usize, out: &mut [u64]) {
-        out.copy_from_slice(&self[start..][..out.len()]);
-    }
-}
-
-/// The hashes of a slice of keys.
-pub(crate) struct Keyed<'a, K: ?Sized, Q>(&'a [Q], KeyHasher, PhantomData<fn(&K)>);
-
-impl<'a, K: ?Sized, Q> Keyed<'a, K, Q> {
-    pub(crate) fn new(keys: &'a [Q], hasher: KeyHasher) -> Self {
-        Self(keys, hasher, PhantomData)
-    }
-}
-
-impl<K: ?Sized, Q: AsKey<K>> Hashes for Keyed<'_, K, Q> {
-    fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    fn fill(&self, start: usize, out: &mut [u64]) {
-        let (keys, hasher) = (&self.0[start..][..out.len()], self.1);
-        dispatch!(_ => hash_into(keys, hasher, out));
-    }
-}
-
-#[inline(always)]
-fn hash_into<K: ?Sized, Q: AsKey<K>>(keys: &[Q], hasher: KeyHasher, out: &mut [u64]) {
-    for (hash, key) in out.iter_mut().zip(keys) {
-        *hash = key.hash_as_key(hasher);
-    }
-}
-
-/// A stretch of another batch.
-pub(crate) struct Part<'a>(pub &'a dyn Hashes, pub Range<usize>);
-
-impl Hashes for Part<'_> {
-    fn count(&self) -> usize {
-        self.1.len()
-    }
-
-    fn fill(&self, start: usize, out: &mut [u64]) {
-        self.0.fill(self.1.start + start, out);
-    }
-}
 
 /// Prefetches for the next chunk, one key at a time, so that loads overlap the work.
 pub(crate) struct Ahead<'a, const W: usize, P> {
@@ -128,7 +71,7 @@ pub(crate) fn pipeline<const W: usize, E, P: Fn(&Chunk<W>, usize)>(
     #[repr(align(64))]
     struct Aligned<const W: usize>([Chunk<W>; 2]);
 
-    let far = table_bytes > NEAR_BYTES;
+    let far = is_far(table_bytes);
     let mut chunks = Aligned([[[0; CHUNK]; W]; 2]);
     let [current, next] = &mut chunks.0;
     let (mut current, mut next) = (current, next);
