@@ -131,7 +131,8 @@ impl<F> Builder<F> {
     }
 
     /// Cuckoo and growing kinds: how many moves an insert may consider before it counts its key in
-    /// the overflow instead. The default is 4,000 and the most is 100,000.
+    /// the overflow instead. The default is 4,000 and the most is 100,000. Once repeats have made the
+    /// overflow large, searches are cut to 48 moves.
     pub fn eviction_limit(mut self, moves: u32) -> Self {
         self.settings.eviction_limit = Some(moves);
         self

@@ -178,17 +178,17 @@ impl AtomicBloom {
         Ok(())
     }
 
-    fn bits_per_lane(&self) -> impl Iterator<Item = [u64; 8]> {
+    fn lanes(&self) -> impl Iterator<Item = [u64; 8]> {
         let blocks = self.bytes.words().as_chunks::<8>().0.iter();
-        blocks.map(|block| block.each_ref().map(|lane| lane.load(Relaxed).count_ones().into()))
+        blocks.map(|block| block.each_ref().map(|lane| lane.load(Relaxed)))
     }
 
     pub(crate) fn estimated_keys(&self) -> f64 {
-        self.layout.keys_that_set(self.bits_per_lane().flatten().sum())
+        self.layout.keys_that_set(self.lanes().flatten().map(|lane| u64::from(lane.count_ones())).sum())
     }
 
     pub(crate) fn current_rate(&self) -> f64 {
-        self.layout.rate_of(self.bits_per_lane())
+        self.layout.rate_of(self.lanes())
     }
 }
 

@@ -1,22 +1,28 @@
 //! The counting Bloom filter (Fan, Cao, Almeida and Broder, 2000), blocked.
 //!
-//! It is the [blocked](super::blocked) layout with a 4-bit counter in place of each bit, two to a
-//! byte, low half first. So a probe touches four adjacent cache lines, the rate is the same, and
-//! the counters that are not zero are exactly the plain filter of the same keys.
+//! It is the [blocked](super::blocked) layout with a 4-bit counter in place of each bit. So the rate
+//! is the same, and the counters that are not zero are exactly the plain filter of the same keys.
 //!
+//! ```text
+//! unit:  | ones | twos | fours | eights |     four plain blocks, each with one bit of every counter
+//! ```
+//!
+//! Sliced like this, a probe's eight counters are read or stepped by a few whole-block operations.
 //! A counter that reaches 15 has lost count and stays there. With distinct keys at 1% that happens to
 //! fewer than one counter in 10^13.
 
-use fearless_simd::Simd;
+use fearless_simd::{Simd, prelude::*, u64x8};
 
-use super::blocked::{Blocked, depths};
-use super::{Layout, combine, states};
+use super::blocked::lanes::{is_zero, load, mask, store};
+use super::blocked::{Block, Blocked, depths, prefetch_block};
+use super::{Layout, states};
 use crate::plan::Geometry;
-use crate::simd::{dispatch, prefetch};
-use crate::storage::words;
+use crate::simd::dispatch;
+use crate::storage::read_word;
 use crate::{Kind, batch};
 
-type Block = [u8; 256];
+/// The blocks that hold each bit of 512 counters, lowest first.
+type Unit = [Block; 4];
 
 pub(super) const SATURATED: u8 = 15;
 
@@ -24,73 +30,68 @@ pub(super) const SATURATED: u8 = 15;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counting(pub(crate) Blocked);
 
-/// The byte and the shift of each of a probe's eight counters.
 #[inline(always)]
-fn counters(state: u64) -> [(usize, u8); 8] {
-    let cells = (depths(state) ^ 0x3F3F_3F3F_3F3F_3F3F).to_le_bytes();
-    core::array::from_fn(|lane| (lane * 32 + usize::from(cells[lane] / 2), cells[lane] % 2 * 4))
+fn units(table: &[u8]) -> &[Unit] {
+    table.as_chunks().0.as_chunks().0
 }
 
 #[inline(always)]
-fn prefetch_block(table: *const u8, block: usize) {
-    (0..4).for_each(|line| prefetch(table.wrapping_add(block * size_of::<Block>() + line * 64)));
+fn units_mut(table: &mut [u8]) -> &mut [Unit] {
+    table.as_chunks_mut().0.as_chunks_mut().0
 }
 
 #[inline(always)]
-fn lowest(block: &Block, state: u64) -> u8 {
-    let mut lowest = SATURATED;
-    for (byte, shift) in counters(state) {
-        lowest = lowest.min(block[byte] >> shift & 15);
-    }
-    lowest
+fn prefetch_unit(table: *const u8, unit: usize) {
+    (0..4).for_each(|block| prefetch_block(table, 4 * unit + block));
 }
 
-/// Adds `step`, 1 or -1, to each of a probe's counters that is not saturated.
+/// A probe's counters that are zero.
 #[inline(always)]
-fn bump(block: &mut Block, state: u64, step: i8) {
-    for (byte, shift) in counters(state) {
-        let step = if block[byte] >> shift & 15 == SATURATED { 0 } else { step };
-        block[byte] = block[byte].wrapping_add_signed(step << shift);
+fn zeros<S: Simd>(simd: S, [ones, twos, fours, eights]: &Unit, state: u64) -> u64x8<S> {
+    mask(simd, depths(state)) & !(load(simd, ones) | load(simd, twos) | load(simd, fours) | load(simd, eights))
+}
+
+/// Adds one to each of a probe's counters that is not saturated, or if `DOWN` takes one from it.
+#[inline(always)]
+fn step<S: Simd, const DOWN: bool>(simd: S, unit: &mut Unit, state: u64) {
+    let saturated = load(simd, &unit[0]) & load(simd, &unit[1]) & load(simd, &unit[2]) & load(simd, &unit[3]);
+    let mut carry = mask(simd, depths(state)) & !saturated;
+    for block in unit {
+        let before = load(simd, block);
+        store(block, before ^ carry);
+        carry &= if DOWN { !before } else { before };
     }
 }
 
 impl Counting {
     /// The lowest of a key's counters.
-    #[inline(always)]
     pub(super) fn count(self, table: &[u8], hash: u64) -> u8 {
-        let blocks = table.as_chunks().0;
-        let mut count = SATURATED;
-        for state in states(self, hash) {
-            count = count.min(lowest(&blocks[self.0.block(state)], state));
-        }
-        count
+        let counters = states(self, hash).flat_map(|state| {
+            let unit = &units(table)[self.0.block(state)];
+            depths(state).to_le_bytes().into_iter().enumerate().map(move |(lane, depth)| {
+                let bits = unit.iter().rev().map(|block| (read_word(block, 8 * lane) << depth >> 63) as u8);
+                bits.fold(0, |counter, bit| 2 * counter + bit)
+            })
+        });
+        counters.fold(SATURATED, u8::min)
     }
 
     /// Takes one from each of a key's counters, or changes nothing if one of them would pass zero.
     #[inline(always)]
-    pub(super) fn remove(self, table: &mut [u8], hash: u64) -> bool {
-        let blocks = table.as_chunks_mut().0;
+    pub(super) fn remove<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
+        let units = units_mut(table);
         for (done, state) in states(self, hash).enumerate() {
             // Two probes can share a counter, so each is checked after the ones before it.
-            let block = &mut blocks[self.0.block(state)];
-            if lowest(block, state) == 0 {
-                states(self, hash).take(done).for_each(|state| bump(&mut blocks[self.0.block(state)], state, 1));
+            let unit = &mut units[self.0.block(state)];
+            if !is_zero(simd, zeros(simd, unit, state)) {
+                for state in states(self, hash).take(done) {
+                    step::<S, false>(simd, &mut units[self.0.block(state)], state);
+                }
                 return false;
             }
-            bump(block, state, -1);
+            step::<S, true>(simd, unit, state);
         }
         true
-    }
-
-    /// Writes one bit for each counter: whether it is above zero.
-    pub(super) fn flatten(table: &[u8], bits: &mut [u8]) {
-        for (word, bits) in words(table).zip(bits.as_chunks_mut().0) {
-            let mut gathered = Self::occupied(word);
-            gathered = (gathered | (gathered >> 3)) & 0x0303_0303_0303_0303;
-            gathered = (gathered | (gathered >> 6)) & 0x000F_000F_000F_000F;
-            gathered = (gathered | (gathered >> 12)) & 0x0000_00FF_0000_00FF;
-            *bits = ((gathered | (gathered >> 24)) as u16).to_le_bytes();
-        }
     }
 }
 
@@ -124,38 +125,41 @@ impl Layout for Counting {
     }
 
     fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
-        let (start, blocks) = (region.as_ptr(), region.as_chunks_mut().0);
-        let table = start.wrapping_sub(first as usize * size_of::<Block>());
-        dispatch!(_ => batch::each(
+        let (start, units) = (region.as_ptr(), units_mut(region));
+        let table = start.wrapping_sub(first as usize * size_of::<Unit>());
+        dispatch!(simd => batch::each(
             &states,
             usize::MAX,
             #[inline(always)]
-            |state| prefetch_block(table, self.0.block(state)),
+            |state| prefetch_unit(table, self.0.block(state)),
             #[inline(always)]
-            |_, state| bump(&mut blocks[self.0.block(state) - first as usize], state, 1),
+            |_, state| step::<_, false>(simd, &mut units[self.0.block(state) - first as usize], state),
         ));
     }
 
     #[inline(always)]
     fn prefetch(self, table: *const u8, hash: u64) {
-        states(self, hash).for_each(|state| prefetch_block(table, self.0.block(state)));
+        states(self, hash).for_each(|state| prefetch_unit(table, self.0.block(state)));
     }
 
     #[inline(always)]
-    fn test<S: Simd>(self, _: S, table: &[u8], hash: u64) -> bool {
-        self.count(table, hash) > 0
-    }
-
-    #[inline(always)]
-    fn set<S: Simd>(self, _: S, table: &mut [u8], hash: u64) -> bool {
-        let blocks = table.as_chunks_mut().0;
-        let mut new = false;
+    fn test<S: Simd>(self, simd: S, table: &[u8], hash: u64) -> bool {
+        let mut lacking = u64x8::splat(simd, 0);
         for state in states(self, hash) {
-            let block = &mut blocks[self.0.block(state)];
-            new |= lowest(block, state) == 0;
-            bump(block, state, 1);
+            lacking |= zeros(simd, &units(table)[self.0.block(state)], state);
         }
-        new
+        is_zero(simd, lacking)
+    }
+
+    #[inline(always)]
+    fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
+        let mut lacking = u64x8::splat(simd, 0);
+        for state in states(self, hash) {
+            let unit = &mut units_mut(table)[self.0.block(state)];
+            lacking |= zeros(simd, unit, state);
+            step::<S, false>(simd, unit, state);
+        }
+        !is_zero(simd, lacking)
     }
 
     fn rate_at(self, keys: u64) -> f64 {
@@ -163,25 +167,32 @@ impl Layout for Counting {
     }
 
     fn current_rate(self, table: &[u8]) -> f64 {
-        dispatch!(_ => self.0.rate_of(table.as_chunks::<256>().0.iter().map(#[inline(always)] |block| {
-            let mut set = [0; 8];
-            for (index, word) in words(block).enumerate() {
-                set[index / 4] += u64::from(Self::occupied(word).count_ones());
-            }
-            set
-        })))
+        dispatch!(_ => self.0.rate_of(units(table).iter().map(occupied)))
     }
 
-    /// The low bit of each counter that is not zero.
     #[inline(always)]
-    fn occupied(word: u64) -> u64 {
-        let pairs = word | (word >> 2);
-        (pairs | (pairs >> 1)) & 0x1111_1111_1111_1111
+    fn occupied(table: &[u8]) -> impl Iterator<Item = u64> {
+        units(table).iter().flat_map(occupied)
     }
 
     fn unite(table: &mut [u8], other: &[u8]) {
-        dispatch!(_ => combine(table, other, #[inline(always)] |ours, theirs| {
-            ((ours & 15) + (theirs & 15)).min(SATURATED) | ((ours & 0xF0).saturating_add(theirs & 0xF0) & 0xF0)
-        }));
+        dispatch!(simd => for (ours, theirs) in units_mut(table).iter_mut().zip(units(other)) {
+            let (mut sums, mut carry) = ([u64x8::splat(simd, 0); 4], u64x8::splat(simd, 0));
+            for bit in 0..4 {
+                let (ours, theirs) = (load(simd, &ours[bit]), load(simd, &theirs[bit]));
+                sums[bit] = ours ^ theirs ^ carry;
+                carry = (ours & theirs) | (carry & (ours ^ theirs));
+            }
+            // A carry out of the top saturates the counter.
+            for bit in 0..4 {
+                store(&mut ours[bit], sums[bit] | carry);
+            }
+        });
     }
+}
+
+/// The lanes of the plain block that has a bit for each counter above zero.
+#[inline(always)]
+fn occupied(unit: &Unit) -> [u64; 8] {
+    core::array::from_fn(|lane| unit.iter().fold(0, |any, block| any | read_word(block, 8 * lane)))
 }

@@ -94,21 +94,27 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
         insert_each(self, table, hashes, |index, new| answers[index] = new);
     }
 
-    /// One bit for each cell of a word that is set.
+    /// The table as one bit for each cell: whether it is set.
     #[inline(always)]
-    fn occupied(word: u64) -> u64 {
-        word
+    fn occupied(table: &[u8]) -> impl Iterator<Item = u64> {
+        words(table)
     }
 
     /// Counts the cells that are set.
     fn cells_set(self, table: &[u8]) -> u64 {
-        dispatch!(_ => count_cells::<Self>(words(table)))
+        dispatch!(_ => count_ones(Self::occupied(table)))
     }
 
     /// Counts the cells that are set in either table.
     fn cells_in_union(self, table: &[u8], other: &[u8]) -> u64 {
-        let pairs = words(table).zip(words(other));
-        dispatch!(_ => count_cells::<Self>(pairs.map(|(ours, theirs)| ours | theirs)))
+        // In pieces, since a zip of two flattened iterators is slow.
+        let pieces = table.chunks(256).zip(other.chunks(256));
+        dispatch!(_ => pieces.map(#[inline(always)] |(ours, theirs)| {
+            let mut both = [0; 256];
+            both[..ours.len()].copy_from_slice(ours);
+            combine(&mut both, theirs, |ours, theirs| ours | theirs);
+            count_ones(Self::occupied(&both))
+        }).sum())
     }
 
     /// Adds the cells of `other` to `table`.
@@ -191,12 +197,12 @@ fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes, mut 
 }
 
 #[inline(always)]
-fn count_cells<L: Layout>(words: impl Iterator<Item = u64>) -> u64 {
-    let mut count = 0;
-    for word in words {
-        count += u64::from(L::occupied(word).count_ones());
-    }
-    count
+fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
+    words.fold(
+        0,
+        #[inline(always)]
+        |count, word| count + u64::from(word.count_ones()),
+    )
 }
 
 #[inline(always)]

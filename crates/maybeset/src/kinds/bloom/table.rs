@@ -197,7 +197,8 @@ impl<L: BitLayout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
 impl Bloom<Counting, Buffer> {
     pub(crate) fn flatten(&self) -> Result<Bloom<Blocked, Buffer>> {
         let mut bits = Buffer::zeroed(self.bytes.len() as u64 / 4)?;
-        Counting::flatten(&self.bytes, &mut bits);
+        let words = bits.as_chunks_mut().0.iter_mut();
+        words.zip(Counting::occupied(&self.bytes)).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
         Ok(Bloom::new(self.layout.0, bits, self.capacity, self.rate))
     }
 }
@@ -299,13 +300,13 @@ impl<S: DerefMut<Target = [u8]>> Bloom<Counting, S> {
     fn remove_each(&mut self, hashes: &dyn Hashes, mut outcome: impl FnMut(usize, bool) -> Result<()>) -> Result<()> {
         let (layout, table) = self.for_removal()?;
         let start = table.as_ptr();
-        dispatch!(_ => batch::try_each(
+        dispatch!(simd => batch::try_each(
             hashes,
             table.len(),
             #[inline(always)]
             |hash| layout.prefetch(start, hash),
             #[inline(always)]
-            |index, hash| outcome(index, layout.remove(table, hash)),
+            |index, hash| outcome(index, layout.remove(simd, table, hash)),
         ))
     }
 }
@@ -313,7 +314,7 @@ impl<S: DerefMut<Target = [u8]>> Bloom<Counting, S> {
 impl<S: DerefMut<Target = [u8]>> Multiset for Bloom<Counting, S> {
     fn remove(&mut self, hash: u64) -> Result<bool> {
         let (layout, table) = self.for_removal()?;
-        Ok(layout.remove(table, hash))
+        Ok(dispatch!(simd => layout.remove(simd, table, hash)))
     }
 
     fn remove_many(&mut self, hashes: &dyn Hashes) -> Result<usize> {

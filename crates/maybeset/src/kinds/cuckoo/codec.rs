@@ -118,33 +118,50 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
             + u64::from((word * SLOTS / N) as u32 * self.width())
     }
 
+    /// The byte from which a bucket's word is read, and the bits before its slots.
+    #[inline(always)]
+    pub(crate) fn start(self, bucket: u64, word: usize) -> (usize, u32) {
+        let split = |bit: u64| ((bit / 8) as usize, bit as u32 % 8);
+        if N == 2 {
+            // The second word is always as many bytes after the first, which spares working it out.
+            let (first, step) = (split(self.bit(bucket, 0)), split(self.bit(0, word)));
+            return (first.0 + step.0.min(8), first.1 + step.1);
+        }
+        split(self.bit(bucket, word))
+    }
+
     /// Asks for the one or two cache lines that reading a bucket touches.
     #[inline(always)]
     pub(crate) fn prefetch(self, table: *const u8, bucket: u64) {
-        prefetch(table.wrapping_add((self.bit(bucket, 0) / 8) as usize));
+        prefetch(table.wrapping_add(self.start(bucket, 0).0));
         if WIDTH == 0 {
-            prefetch(table.wrapping_add((self.bit(bucket, N - 1) / 8) as usize + 7));
+            prefetch(table.wrapping_add(self.start(bucket, N - 1).0 + 7));
         }
     }
 
     /// A bucket's words. The bits above their slots belong to others.
     #[inline(always)]
     pub(crate) fn read(self, table: &[u8], bucket: u64) -> [u64; N] {
-        let mut words = [0; N];
+        let mut words = self.unshifted(table, bucket);
         for (index, word) in words.iter_mut().enumerate() {
-            *word = self.unshifted(table, bucket, index) >> (self.bit(bucket, index) % 8);
+            *word >>= self.start(bucket, index).1;
         }
         words
     }
 
-    /// The eight bytes in which one of a bucket's words starts.
+    /// A bucket's words, each still with the bits before its slots. The common shapes check the bounds once.
     #[inline(always)]
-    pub(crate) fn unshifted(self, table: &[u8], bucket: u64, word: usize) -> u64 {
+    pub(crate) fn unshifted(self, table: &[u8], bucket: u64) -> [u64; N] {
         if WIDTH == 16 {
-            // The same bytes, for a shorter bounds check.
-            return u64::from_le_bytes(table.as_chunks().0[bucket as usize]);
+            return [u64::from_le_bytes(table.as_chunks().0[bucket as usize]); N];
         }
-        read_word(table, (self.bit(bucket, word) / 8) as usize)
+        let first = self.start(bucket, 0).0;
+        let (bytes, skipped) = if N == 2 { (&table[first..first + 16], first) } else { (table, 0) };
+        let mut words = [0; N];
+        for (index, word) in words.iter_mut().enumerate() {
+            *word = read_word(bytes, self.start(bucket, index).0 - skipped);
+        }
+        words
     }
 
     /// A bucket's values.
@@ -168,7 +185,12 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
     #[inline(always)]
     fn spread(self, value: u64) -> u64 {
         match N {
-            1 => u64::from(value as u32).wrapping_mul(self.lows()),
+            // Vectors have no quick multiply by a factor that is not known.
+            1 if WIDTH != 0 => u64::from(value as u32).wrapping_mul(self.lows()),
+            1 => {
+                let two = value | (value << self.width());
+                two | (two << (2 * self.width()))
+            }
             2 => value | (value << self.width()),
             _ => value,
         }

@@ -18,6 +18,13 @@ pub(super) trait Buckets {
     fn shift(&mut self, from: Entry, to: Entry) -> bool;
 }
 
+/// The moves that are worth considering, at most `limit`. Only repeats make an overflow large, and
+/// they jam parts of the table, where a long search takes microseconds and then fails.
+#[inline(always)]
+pub(super) fn search_limit(limit: u32, buckets: u64, overflow_entries: usize) -> u32 {
+    if overflow_entries as u64 > 16 + buckets / 1024 { limit.min(48) } else { limit }
+}
+
 /// Frees a slot for one of the pair and returns that one, having considered about `limit` moves at most.
 #[inline(always)]
 pub(super) fn vacate(buckets: &mut impl Buckets, pair: [Entry; 2], limit: u32) -> Option<Entry> {

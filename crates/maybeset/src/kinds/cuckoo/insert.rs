@@ -6,7 +6,7 @@
 use core::hint::select_unpredictable;
 
 use super::codec::{Codec, with_codec};
-use super::evict::{Buckets, vacate};
+use super::evict::{Buckets, search_limit, vacate};
 use super::overflow::Spill;
 use super::query::{Pairs, Query, each_bucket, each_chunk, pair_at, prefetcher};
 use super::resize::Resize;
@@ -161,8 +161,8 @@ impl<A: Scheme> Cuckoo<A> {
         if let Some((entry, _)) = counted {
             return self.overflow.add(entry, copies).map(|_| copies);
         }
+        let limit = search_limit(self.plan.eviction_limit, self.scheme.buckets(), self.overflow.len());
         let mut buckets = Packed { scheme: self.scheme, codec, table: &mut self.bytes };
-        let limit = self.plan.eviction_limit;
         let placed = dispatch!(_ => vacate(&mut buckets, pair, limit).is_some_and(#[inline(always)] |home| buckets.replace(home.bucket, 0, home.value)));
         if !placed {
             return self.spill(lower(pair), copies).map(|()| copies);

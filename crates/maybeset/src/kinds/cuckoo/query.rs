@@ -129,8 +129,8 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
             #[inline(always)]
             |index| {
                 for (side, columns) in loaded.iter_mut().enumerate() {
-                    for (word, column) in columns.iter_mut().enumerate() {
-                        column[index] = codec.unshifted(table, chunk[side][index], word);
+                    for (column, word) in columns.iter_mut().zip(codec.unshifted(table, chunk[side][index])) {
+                        column[index] = word;
                     }
                 }
             },
@@ -140,7 +140,7 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
             for (entry, columns) in pair_at::<A>(chunk, index).into_iter().zip(&*loaded) {
                 let mut words = [0; N];
                 for (word, column) in columns.iter().enumerate() {
-                    words[word] = column[index] >> (codec.bit(entry.bucket, word) % 8);
+                    words[word] = column[index] >> codec.start(entry.bucket, word).1;
                 }
                 hits |= codec.hits(words, entry.value, A::NESTED);
             }

@@ -5,9 +5,14 @@ use fearless_simd::{Simd, prelude::*, u64x4, u64x8};
 use super::Block;
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
+pub(crate) fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
     let lanes: [u64; 8] = bytemuck::cast(*block);
     lanes.map(u64::from_le).simd_into(simd)
+}
+
+#[inline(always)]
+pub(crate) fn store<S: Simd>(block: &mut Block, lanes: u64x8<S>) {
+    *block = bytemuck::cast(<[u64; 8]>::from(lanes).map(u64::to_le));
 }
 
 /// A probe's [`depths`](super::depths), one to a lane.
@@ -22,13 +27,13 @@ fn widen<S: Simd>(simd: S, depths: u64) -> u64x8<S> {
 
 /// The block with the probe's bit at the top of each lane.
 #[inline(always)]
-pub(super) fn raise<S: Simd>(simd: S, block: &Block, depths: u64) -> u64x8<S> {
+pub(crate) fn raise<S: Simd>(simd: S, block: &Block, depths: u64) -> u64x8<S> {
     load(simd, block) << widen(simd, depths)
 }
 
 /// For each of eight keys, whether all its lanes have their top bit set.
 #[inline(always)]
-pub(super) fn all_raised<S: Simd>(simd: S, lanes_of: impl Fn(usize) -> u64x8<S>) -> [bool; 8] {
+pub(crate) fn all_raised<S: Simd>(simd: S, lanes_of: impl Fn(usize) -> u64x8<S>) -> [bool; 8] {
     let mut halves = [[0; 4]; 8];
     for (key, half) in halves.iter_mut().enumerate() {
         let (low, high): (u64x4<S>, _) = simd.split_u64x8(lanes_of(key));
@@ -41,28 +46,28 @@ pub(super) fn all_raised<S: Simd>(simd: S, lanes_of: impl Fn(usize) -> u64x8<S>)
     halves.map(|[a, b, c, d]: [u64; 4]| ((a & c) & (b & d)) >> 63 != 0)
 }
 
+/// The probe's bit in each lane.
 #[inline(always)]
-fn mask<S: Simd>(simd: S, depths: u64) -> u64x8<S> {
+pub(crate) fn mask<S: Simd>(simd: S, depths: u64) -> u64x8<S> {
     u64x8::splat(simd, 1 << 63) >> widen(simd, depths)
 }
 
 /// The probe's bits that the block lacks.
 #[inline(always)]
-pub(super) fn missing<S: Simd>(simd: S, block: &Block, depths: u64) -> u64x8<S> {
+pub(crate) fn missing<S: Simd>(simd: S, block: &Block, depths: u64) -> u64x8<S> {
     mask(simd, depths) & !load(simd, block)
 }
 
 #[inline(always)]
-pub(super) fn is_zero<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
+pub(crate) fn is_zero<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
     let (low, high) = simd.split_u64x8(lanes);
     (low | high).simd_eq(0).all_true()
 }
 
 /// Sets a probe's bits, and returns those that were missing.
 #[inline(always)]
-pub(super) fn set_bits<S: Simd>(simd: S, block: &mut Block, depths: u64) -> u64x8<S> {
+pub(crate) fn set_bits<S: Simd>(simd: S, block: &mut Block, depths: u64) -> u64x8<S> {
     let missing = missing(simd, block, depths);
-    let lanes: [u64; 8] = (load(simd, block) | mask(simd, depths)).into();
-    *block = bytemuck::cast(lanes.map(u64::to_le));
+    store(block, load(simd, block) | mask(simd, depths));
     missing
 }

@@ -14,7 +14,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 pub(super) mod groups;
-mod lanes;
+pub(super) mod lanes;
 
 use fearless_simd::{Simd, prelude::*, u64x8};
 use lanes::{is_zero, missing, set_bits};
@@ -25,7 +25,6 @@ use crate::batch::Hashes;
 use crate::key::hash::reduce;
 use crate::plan::Geometry;
 use crate::simd::{dispatch, prefetch};
-use crate::storage::words;
 
 pub(crate) type Block = [u8; 64];
 
@@ -104,12 +103,12 @@ impl Blocked {
         reduce(state, self.blocks.into()) as usize
     }
 
-    /// The rate of a table whose blocks have these numbers of cells set in their lanes.
+    /// The rate of a table whose blocks have these lanes.
     #[inline(always)]
-    pub(super) fn rate_of(self, lanes: impl Iterator<Item = [u64; 8]>) -> f64 {
+    pub(super) fn rate_of(self, blocks: impl Iterator<Item = [u64; 8]>) -> f64 {
         let mut passing = 0.0;
-        for set in lanes {
-            passing += set.into_iter().product::<u64>() as f64;
+        for lanes in blocks {
+            passing += lanes.into_iter().map(|lane| u64::from(lane.count_ones())).product::<u64>() as f64;
         }
         power(passing / power(64.0, 8) / f64::from(self.blocks), self.probes)
     }
@@ -212,13 +211,7 @@ impl Layout for Blocked {
     }
 
     fn current_rate(self, table: &[u8]) -> f64 {
-        dispatch!(_ => self.rate_of(table.as_chunks::<64>().0.iter().map(#[inline(always)] |block| {
-            let mut set = [0; 8];
-            for (count, lane) in set.iter_mut().zip(words(block)) {
-                *count = lane.count_ones().into();
-            }
-            set
-        })))
+        dispatch!(_ => self.rate_of(table.as_chunks().0.iter().map(|&block: &Block| bytemuck::cast(block))))
     }
 
     fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {

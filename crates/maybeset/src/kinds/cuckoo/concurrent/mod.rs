@@ -6,7 +6,7 @@ mod protocol;
 mod writers;
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU64};
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use protocol::{Shared, SharedSpill};
@@ -38,7 +38,7 @@ pub struct ConcurrentCuckoo {
 
 struct SharedOverflow {
     /// Lets everyone skip the lock while the overflow is empty.
-    in_use: AtomicBool,
+    entries: AtomicUsize,
     counts: RwLock<Overflow>,
 }
 
@@ -56,7 +56,7 @@ impl SharedOverflow {
     fn edit<R>(&self, edit: impl FnOnce(&mut Overflow) -> R) -> R {
         let mut counts = write(&self.counts);
         let outcome = edit(&mut counts);
-        self.in_use.store(!counts.is_empty(), Release);
+        self.entries.store(counts.len(), Release);
         outcome
     }
 
@@ -68,13 +68,13 @@ impl SharedOverflow {
 
 impl SharedSpill for SharedOverflow {
     #[inline(always)]
-    fn in_use(&self) -> bool {
-        self.in_use.load(Acquire)
+    fn entries(&self) -> usize {
+        self.entries.load(Acquire)
     }
 
     #[inline(always)]
     fn copies(&self, entry: Entry) -> u64 {
-        if self.in_use() { self.look_up(entry) } else { 0 }
+        if self.entries() > 0 { self.look_up(entry) } else { 0 }
     }
 
     fn add(&self, entry: Entry) -> Result<()> {
@@ -144,7 +144,7 @@ impl ConcurrentCuckoo {
             versions: SharedBuffer::new(versions),
             bytes: SharedBuffer::new(plain.bytes),
             overflow: SharedOverflow {
-                in_use: AtomicBool::new(!plain.overflow.is_empty()),
+                entries: AtomicUsize::new(plain.overflow.len()),
                 counts: RwLock::new(plain.overflow),
             },
             marked: AtomicBool::new(plain.counts.marked),

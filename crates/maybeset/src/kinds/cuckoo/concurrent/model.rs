@@ -20,8 +20,8 @@ struct Table {
 }
 
 impl SharedSpill for Option<Mutex<Vec<Entry>>> {
-    fn in_use(&self) -> bool {
-        self.is_some()
+    fn entries(&self) -> usize {
+        self.is_some().into()
     }
 
     fn copies(&self, entry: Entry) -> u64 {

@@ -18,7 +18,7 @@ use core::sync::atomic::Ordering::{AcqRel, Acquire};
 use core::sync::atomic::{AtomicU64, Ordering};
 
 use super::super::codec::Codec;
-use super::super::evict::{Buckets, vacate};
+use super::super::evict::{Buckets, search_limit, vacate};
 use super::super::fixed::Fixed;
 use super::super::{Entry, SLOTS, Scheme, lower};
 use crate::Result;
@@ -56,7 +56,7 @@ word!(loom::sync::atomic::AtomicU64);
 
 /// The overflow, which is a third place for a pair's copies.
 pub(super) trait SharedSpill {
-    fn in_use(&self) -> bool;
+    fn entries(&self) -> usize;
     fn copies(&self, entry: Entry) -> u64;
     fn add(&self, entry: Entry) -> Result<()>;
     fn take(&self, entry: Entry) -> bool;
@@ -142,7 +142,7 @@ impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Shared<'_, W, O,
             || {
                 let hits = codec.hits(self.read(pair[0].bucket), pair[0].value, false)
                     | codec.hits(self.read(pair[1].bucket), pair[1].value, false);
-                if self.overflow.in_use() { hits != 0 || self.overflow.copies(lower(pair)) > 0 } else { hits != 0 }
+                if self.overflow.entries() > 0 { hits != 0 || self.overflow.copies(lower(pair)) > 0 } else { hits != 0 }
             },
         )
     }
@@ -188,12 +188,13 @@ impl<W: Word, O: SharedSpill, const N: usize, const WIDTH: u32> Shared<'_, W, O,
 
     #[inline(never)]
     fn place_crowded(&self, pair: [Entry; 2], eviction_limit: u32) -> Result<()> {
+        let limit = search_limit(eviction_limit, self.scheme.buckets(), self.overflow.entries());
         // Another thread may take the slot that we free, so try a few times: the overflow slows every reader.
         for _ in 0..8 {
             if pair.iter().any(|home| self.replace(home.bucket, 0, home.value)) {
                 return Ok(());
             }
-            if self.overflow.copies(lower(pair)) > 0 || vacate(&mut &*self, pair, eviction_limit).is_none() {
+            if self.overflow.copies(lower(pair)) > 0 || vacate(&mut &*self, pair, limit).is_none() {
                 break;
             }
         }
