@@ -100,7 +100,7 @@ fn memory_that_cannot_be_had_is_an_error() {
 fn sharing_without_memory_hands_the_filter_back() {
     let mut plain = BloomFilter::<u64>::new(1000, 0.01).unwrap();
     plain.insert(&7);
-    let refusal = allowing(0, || AtomicBloomFilter::try_from(plain)).0.unwrap_err();
+    let refusal = allowing(0, || AtomicBloomFilter::try_from(plain).err()).0.unwrap();
     assert!(matches!(refusal.cause, Error::OutOfMemory { .. }) && refusal.filter.contains(&7));
 }
 

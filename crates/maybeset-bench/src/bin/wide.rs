@@ -77,8 +77,8 @@ fn main() {
             every_kind!(u64, "u64", &data, rate);
         }
         layered(&data);
-        // Every key five times.
-        every_kind!(u64, "u64, repeats", &Data::new(keys, |number| mix(number / 5)), 3e-4);
+        every_kind!(u64, "u64, each three times", &Data::new(keys, |number| mix(number / 3)), 3e-4);
+        every_kind!(u64, "u64, five times at random", &Data::new(keys, |number| mix(number) % (keys as u64 / 5)), 3e-4);
     }
     every_kind!(str, "str", &Data::new(400_000, text), 3e-4);
     every_kind!((u32, u64), "tuple", &Data::new(400_000, |number| (number as u32, mix(number))), 3e-4);

@@ -22,7 +22,7 @@ pub enum AnyKey<'a> {
 
 impl AnyKey<'_> {
     /// The encoding that a filter takes on if this is its first key.
-    pub fn natural_encoding(self) -> Encoding {
+    fn natural_encoding(self) -> Encoding {
         if let Self::Integer(_) = self { Encoding::Integer } else { Encoding::Bytes }
     }
 

@@ -26,14 +26,9 @@ pub type LayeredCuckooFilter = Filter<u64, Layered>;
 pub struct Receipt(pub usize);
 
 impl LayeredCuckooFilter {
-    /// The buckets in the first layer, by default.
-    pub const DEFAULT_INITIAL_BUCKETS: u64 = 64;
-    /// The most buckets in all the layers together, by default.
-    pub const DEFAULT_MAX_BUCKETS: u64 = 1 << 20;
-
-    /// An empty layered filter with the default sizes, and seed 0.
+    /// An empty layered filter of 64 buckets that may grow to 2^20, with seed 0.
     pub fn new() -> Result<Self> {
-        Self::with_buckets(Self::DEFAULT_INITIAL_BUCKETS, Self::DEFAULT_MAX_BUCKETS, 0)
+        Self::with_buckets(64, 1 << 20, 0)
     }
 
     /// An empty filter whose first layer has `initial_buckets`, a power of two up to 2^20, and whose

@@ -27,9 +27,9 @@ pub type AtomicBloomFilter<K> = Filter<K, AtomicBloom>;
 /// A [`CuckooFilter`] that threads share, with fingerprints of 8, 16 or 32 bits.
 ///
 /// Readers take no lock, unless the overflow is in use, and never miss a key whose insert has
-/// returned, even while it is being moved. Writers wait for `clear` and `snapshot`, and take a short lock once
-/// in about a thousand calls, or on each when the filter is all but full. Where the
-/// entries end up depends on how the threads interleave, so the bytes are not reproducible.
+/// returned, even while it is being moved. Writers wait for `clear`, `snapshot` and the first
+/// insert-if-absent, and now and then take a short lock to count their keys. Where the entries end up
+/// depends on how the threads interleave, so the bytes are not reproducible.
 ///
 /// It converts to and from the plain kind without copying, which is also how it is saved and loaded.
 pub type ConcurrentCuckooFilter<K> = Filter<K, ConcurrentCuckoo>;
@@ -188,7 +188,7 @@ impl<K: ?Sized> ConcurrentCuckooFilter<K> {
         self.table.count(self.hash(key))
     }
 
-    /// The copies inserted and not removed. It is exact once the writers have stopped.
+    /// The copies inserted and not removed, counting calls that are under way. It takes a short lock.
     pub fn len(&self) -> u64 {
         self.table.len()
     }

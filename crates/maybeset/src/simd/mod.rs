@@ -106,18 +106,18 @@ pub(crate) fn backend() -> Backend {
     loop {
         match CURRENT.load(Relaxed) {
             #[cfg(target_arch = "aarch64")]
-            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
             level if level == Level::Neon as u8 => {
+                // SAFETY: `force` and `choose` store only levels that passed `is_available`.
                 return Backend::Neon(unsafe { fearless_simd::Neon::assume_supported() });
             }
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
             level if level == Level::Avx2 as u8 => {
+                // SAFETY: `force` and `choose` store only levels that passed `is_available`.
                 return Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() });
             }
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: `force` and `choose` store only levels that passed `is_available`.
             level if level == Level::Avx512 as u8 => {
+                // SAFETY: `force` and `choose` store only levels that passed `is_available`.
                 return Backend::Avx512(unsafe { fearless_simd::Avx512::assume_supported() });
             }
             0 => _ = choose(),
@@ -175,7 +175,7 @@ pub(crate) fn prefetch(address: *const u8) {
     unsafe {
         core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
-    #[cfg(target_arch = "aarch64")]
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
     // SAFETY: a prefetch is a hint that never faults and changes no memory, flag or register.
     unsafe {
         core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
@@ -187,13 +187,15 @@ pub(crate) fn prefetch(address: *const u8) {
 #[cfg(feature = "std")]
 #[inline(always)]
 pub(crate) fn prefetch_to_write(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is a hint that never faults and changes no memory, flag or register. CPUs
-    // from before this one was added to x86-64 run it as a no-op.
-    unsafe {
-        core::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    if matches!(backend(), Backend::Avx2(_) | Backend::Avx512(_)) {
+        // SAFETY: a prefetch is a hint that never faults and changes no memory, flag or register.
+        // Every CPU with AVX2 has this one, or runs it as a no-op.
+        unsafe { core::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) };
+    } else {
+        prefetch(address);
     }
-    #[cfg(target_arch = "aarch64")]
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
     // SAFETY: a prefetch is a hint that never faults and changes no memory, flag or register.
     unsafe {
         core::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));

@@ -133,3 +133,25 @@ fn merged_counters_add_and_saturate() {
         assert_eq!(merged, of(ours + theirs));
     }
 }
+
+#[test]
+fn batches_of_every_length_agree_with_single_calls() {
+    // The larger tables are prefetched, and the largest have their strangers sifted out early.
+    for (capacity, rate) in [(300, 0.1), (300, 1e-4), (300, 1e-7), (1_000_000, 0.01), (14_000_000, 1e-4)] {
+        macro_rules! check {
+            ($($kind:ident)*) => {$(
+                let mut filter = $kind::<u64>::new(capacity, rate).unwrap();
+                for len in (0..150).chain([1023, 1024, 1025, 2500]) {
+                    let asked = keys(len * 3..len * 4);
+                    filter.insert_many(&Vec::from_iter(asked.iter().copied().filter(|key| key % 3 == 0)));
+                    let mut answers = vec![true; asked.len()];
+                    filter.contains_many(&asked, &mut answers);
+                    assert!(asked.iter().zip(answers).all(|(key, answer)| {
+                        answer == filter.contains(key) && (answer || key % 3 != 0)
+                    }));
+                }
+            )*};
+        }
+        check!(BloomFilter ClassicBloomFilter CountingBloomFilter);
+    }
+}

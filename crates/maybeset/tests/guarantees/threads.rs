@@ -73,6 +73,26 @@ fn a_place_that_was_freed_can_always_be_had() {
 }
 
 #[test]
+fn a_hash_that_panics_leaves_the_length_true() {
+    struct Touchy(u64);
+    impl Key for Touchy {
+        const ENCODING: Encoding = Encoding::Integer;
+
+        fn hash_key(&self, hasher: KeyHasher) -> u64 {
+            assert_ne!(self.0, 299);
+            hasher.integer(self.0)
+        }
+    }
+    let (filter, touchy) =
+        (ConcurrentCuckooFilter::<Touchy>::new(300, 1e-8).unwrap(), Vec::from_iter((0..300).map(Touchy)));
+    let held = || touchy[..299].iter().filter(|&key| filter.contains(key)).count() as u64;
+    assert!(scope(|scope| scope.spawn(|| filter.insert_many(&touchy)).join().is_err()));
+    assert_eq!(filter.len(), held());
+    assert!(scope(|scope| scope.spawn(|| filter.remove_many(&touchy)).join().is_err()));
+    assert_eq!(filter.len(), held());
+}
+
+#[test]
 fn a_filter_that_cannot_be_shared_is_handed_back() {
     let mut plain = CuckooFilter::<u64>::builder().capacity(100).fingerprint_bits(12).build().unwrap();
     plain.insert(&7).unwrap();

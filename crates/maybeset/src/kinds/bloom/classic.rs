@@ -103,6 +103,10 @@ impl Layout for Classic {
         self.hashes
     }
 
+    fn with_probes(self, probes: u32) -> Self {
+        Self { hashes: probes, ..self }
+    }
+
     /// The low half of the product whose high half is the position.
     #[inline(always)]
     fn next(self, state: u64) -> u64 {

@@ -119,6 +119,10 @@ impl Layout for Counting {
         self.0.probes()
     }
 
+    fn with_probes(self, probes: u32) -> Self {
+        Self(self.0.with_probes(probes))
+    }
+
     #[inline(always)]
     fn next(self, state: u64) -> u64 {
         self.0.next(state)

@@ -10,6 +10,7 @@ pub(crate) mod counting;
 pub(crate) mod inline;
 #[cfg(feature = "rayon")]
 pub(crate) mod regions;
+mod sift;
 mod table;
 
 pub use table::Bloom;
@@ -46,6 +47,9 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
     /// The probes per key.
     fn probes(self) -> u32;
 
+    /// The same table, probed this many times.
+    fn with_probes(self, probes: u32) -> Self;
+
     /// The state of the probe after this one.
     fn next(self, state: u64) -> u64;
 
@@ -81,6 +85,18 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
 
     /// Answers for a batch.
     fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        // Three cells stop seven strangers in eight.
+        let early = 3u64.div_ceil(Self::CELLS_PER_PROBE) as u32;
+        let worthwhile = table.len() >= sift::WORTHWHILE_BYTES || self.probes() >= 12;
+        if worthwhile && self.probes() >= 2 * early && answers.len() >= 4 * batch::CHUNK {
+            sift::contains_many(self, early, table, hashes, answers);
+        } else {
+            self.probe_many(table, hashes, answers);
+        }
+    }
+
+    /// Answers for a batch by making every probe.
+    fn probe_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
         contains_each(self, table, hashes, answers);
     }
 

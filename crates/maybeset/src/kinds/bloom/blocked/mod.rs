@@ -154,6 +154,10 @@ impl Layout for Blocked {
         self.probes
     }
 
+    fn with_probes(self, probes: u32) -> Self {
+        Self { probes, ..self }
+    }
+
     #[inline(always)]
     fn next(self, state: u64) -> u64 {
         (state ^ (state >> 32)).wrapping_mul(0xD134_2543_DE82_EF95)
@@ -214,7 +218,7 @@ impl Layout for Blocked {
         dispatch!(_ => self.rate_of(table.as_chunks().0.iter().map(|&block: &Block| bytemuck::cast(block))))
     }
 
-    fn contains_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+    fn probe_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
         self.ask(table, hashes, answers);
     }
 

@@ -204,22 +204,23 @@ impl ConcurrentCuckoo {
 
     #[inline]
     fn insert_pair(&self, writing: &Writing<'_>, pair: [Entry; 2]) -> Result<()> {
-        if writing.claim(1) == 0 {
+        let mut claim = writing.claim(1);
+        if claim.unused == 0 {
             return Err(self.full());
         }
-        with_shared!(self, shared => shared.place(pair, self.plan.eviction_limit)).inspect_err(|_| writing.release(1))
+        with_shared!(self, shared => shared.place(pair, self.plan.eviction_limit)).map(|()| claim.unused = 0)
     }
 
     pub(crate) fn insert_many(&self, hashes: &dyn Hashes) -> Result<(), BatchError> {
         let writing = self.writers.enter();
-        let claimed = writing.claim(hashes.count());
+        let mut claim = writing.claim(hashes.count());
+        let claimed = claim.unused;
         each_shared!(self, &Part(hashes, 0..claimed), prefetch_to_write, |shared,
                                                                           index,
                                                                           pair|
          -> Result<(), BatchError> {
-            shared.place(pair, self.plan.eviction_limit).map_err(|cause| cause.after(index))
-        })
-        .inspect_err(|stop| writing.release(claimed - stop.inserted))?;
+            shared.place(pair, self.plan.eviction_limit).map(|()| claim.unused -= 1).map_err(|cause| cause.after(index))
+        })?;
         if claimed < hashes.count() { Err(self.full().after(claimed)) } else { Ok(()) }
     }
 
@@ -267,13 +268,13 @@ impl ConcurrentCuckoo {
     }
 
     pub(crate) fn remove_many(&self, hashes: &dyn Hashes) -> Result<usize> {
-        let (writing, mut removed) = (self.begin_removal()?, 0);
+        let writing = self.begin_removal()?;
+        let mut freed = writing.claim(0);
         let Ok(()) = each_shared!(self, hashes, prefetch_to_write, |shared, _, pair| -> Done {
-            removed += usize::from(shared.take(pair, true));
+            freed.unused += usize::from(shared.take(pair, true));
             Ok(())
         });
-        writing.release(removed);
-        Ok(removed)
+        Ok(freed.unused)
     }
 
     pub(crate) fn count(&self, hash: u64) -> u64 {

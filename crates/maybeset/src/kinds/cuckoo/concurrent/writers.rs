@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockW
 use super::{read, write};
 
 const DESKS: usize = 16;
-/// The most places that a desk takes ahead of need.
+/// The most places that a desk takes ahead of need on one visit to the ledger.
 const HANDFUL: u64 = 1024;
 /// What a desk holds once its places have been called in. Freed places then go to the ledger.
 const CLOSED: u64 = u64::MAX;
@@ -36,6 +36,21 @@ pub(super) struct Writing<'a> {
     _gate: RwLockReadGuard<'a, ()>,
 }
 
+/// Places promised to keys. Those left unused go back, even if a key's hash panics.
+pub(super) struct Claim<'a> {
+    writing: &'a Writing<'a>,
+    pub unused: usize,
+}
+
+impl Drop for Claim<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.unused > 0 {
+            self.writing.release(self.unused);
+        }
+    }
+}
+
 impl Writers {
     pub(super) fn new(capacity: u64, len: u64) -> Self {
         let desks = core::array::from_fn(|_| Desk { gate: RwLock::new(()), in_hand: AtomicU64::new(CLOSED) });
@@ -57,9 +72,9 @@ impl Writers {
 
     /// Keys held, and keys that have been promised a place.
     pub(super) fn len(&self) -> u64 {
-        let taken = self.ledger();
-        let in_hand = self.desks.iter().map(|desk| desk.in_hand.load(Relaxed)).filter(|&places| places != CLOSED);
-        taken.saturating_sub(in_hand.sum())
+        let mut taken = self.ledger();
+        self.call_in(&mut taken);
+        *taken
     }
 
     /// Frees every place. The caller must be [`alone`](Self::alone).
@@ -82,10 +97,11 @@ impl Writers {
 }
 
 impl Writing<'_> {
-    /// Claims places for up to `wanted` keys, and returns how many it got. Fewer means that the table is full.
+    /// Claims places for up to `wanted` keys. Fewer means that the table is full.
     #[inline]
-    pub(super) fn claim(&self, wanted: usize) -> usize {
-        if self.change_hand(|places| places.checked_sub(wanted as u64)) { wanted } else { self.claim_anew(wanted) }
+    pub(super) fn claim(&self, wanted: usize) -> Claim<'_> {
+        let from_hand = self.change_hand(|places| places.checked_sub(wanted as u64));
+        Claim { writing: self, unused: if from_hand { wanted } else { self.claim_anew(wanted) } }
     }
 
     #[cold]
@@ -120,8 +136,12 @@ impl Writing<'_> {
     #[cold]
     fn release_anew(&self, places: u64) {
         let mut taken = self.writers.ledger();
-        let spare = self.in_hand.swap(0, Relaxed);
+        let spare = self.in_hand.swap(CLOSED, Relaxed);
         *taken = taken.saturating_sub(places + if spare == CLOSED { 0 } else { spare });
+        // A damaged file can hold more than its capacity, and what is freed then is no room.
+        if *taken <= self.writers.capacity {
+            self.in_hand.store(0, Relaxed);
+        }
     }
 
     /// Changes the places in hand, unless the desk is closed or `change` declines.
