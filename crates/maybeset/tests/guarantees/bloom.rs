@@ -137,7 +137,7 @@ fn merged_counters_add_and_saturate() {
 #[test]
 fn batches_of_every_length_agree_with_single_calls() {
     // The larger tables are prefetched, and the largest have their strangers sifted out early.
-    for (capacity, rate) in [(300, 0.1), (300, 1e-4), (300, 1e-7), (1_000_000, 0.01), (14_000_000, 1e-4)] {
+    for (capacity, rate) in [(300, 0.1), (300, 1e-4), (300, 1e-7), (1_000_000, 0.01), (29_000_000, 1e-4)] {
         macro_rules! check {
             ($($kind:ident)*) => {$(
                 let mut filter = $kind::<u64>::new(capacity, rate).unwrap();

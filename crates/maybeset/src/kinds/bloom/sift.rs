@@ -10,7 +10,7 @@ const SLAB: usize = 1024;
 
 /// Tables from this size on are taken to be in main memory. There, sifting repays its extra pass
 /// unless nearly every key is a member.
-pub(super) const WORTHWHILE_BYTES: usize = 32 << 20;
+pub(super) const WORTHWHILE_BYTES: usize = 64 << 20;
 
 /// Answers for a batch, with `early` probes in the first round.
 #[inline(never)]
