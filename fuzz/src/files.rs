@@ -50,8 +50,10 @@ pub fn native(input: &[u8]) -> Result<()> {
     if let Ok(mut filter) = Load::new().unverified().from_bytes::<AnyFilter>(&bytes) {
         work(&mut filter, false);
     }
-    if let Ok(shared) =
-        Load::new().unverified().from_bytes::<CuckooFilter<u64>>(&bytes).and_then(|plain| Ok(ConcurrentCuckooFilter::try_from(plain)?))
+    if let Ok(shared) = Load::new()
+        .unverified()
+        .from_bytes::<CuckooFilter<u64>>(&bytes)
+        .and_then(|plain| Ok(ConcurrentCuckooFilter::try_from(plain)?))
     {
         for key in 0..300 {
             _ = (shared.insert(&key), shared.count(&key), shared.remove(&(key / 2)));

@@ -173,7 +173,9 @@ impl Modelled {
             shared.insert_many(added);
             self.record(added);
             BloomFilter::from(shared).to_bytes()
-        } else if let Ok(shared) = CuckooFilter::<u64>::from_bytes(&bytes).and_then(|plain| Ok(ConcurrentCuckooFilter::try_from(plain)?)) {
+        } else if let Ok(shared) =
+            CuckooFilter::<u64>::from_bytes(&bytes).and_then(|plain| Ok(ConcurrentCuckooFilter::try_from(plain)?))
+        {
             self.record(&added[..shared.insert_many(added).map_or_else(|stop| stop.inserted, |()| added.len())]);
             if self.removes() {
                 let held = self.withdraw(removed);
