@@ -17,9 +17,7 @@ pub trait Hashes {
     fn fill(&self, start: usize, out: &mut [u64]);
 
     /// The keys themselves, if they lie in memory as words.
-    fn in_place(&self) -> Option<Words<'_>> {
-        None
-    }
+    fn in_place(&self) -> Option<Words<'_>>;
 }
 
 /// Integer keys with the hasher that they still need, or else finished hashes.

@@ -1,5 +1,5 @@
-//! The loop under every batch call: prepare a chunk of keys with vectors, prefetch the cache lines
-//! that it needs, and meanwhile work on the chunk before it.
+//! The loop under batch calls: prepare a chunk of keys with vectors, prefetch the cache lines that
+//! it needs, and meanwhile work on the chunk before it. The blocked Bloom kernels take shorter steps.
 
 mod hashes;
 

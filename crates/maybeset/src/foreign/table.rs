@@ -4,7 +4,7 @@ use super::cells::{BLOCK_BYTES, Cells, Modulus, each, with_cells};
 use super::hash::Hash;
 use super::header::{Header, Recorded};
 use super::shape::Shape;
-use crate::kinds::bloom::{Layout, classic::Classic};
+use crate::kinds::bloom::{Layout, classic::Classic, count_ones};
 use crate::plan::first_where;
 use crate::simd::dispatch;
 use crate::storage::{Buffer, words};
@@ -166,8 +166,4 @@ impl PartialEq for Table {
     fn eq(&self, other: &Self) -> bool {
         self.header == other.header && self.bytes == other.bytes
     }
-}
-
-fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
-    dispatch!(_ => words.map(|word| u64::from(word.count_ones())).sum())
 }

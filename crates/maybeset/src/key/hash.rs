@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Key;
 
 /// 2^64 divided by the golden ratio: odd, and as far from every simple fraction as can be.
-pub(crate) const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// SplitMix64. It is a bijection, and it needs no wide multiply, so it vectorises.
 #[inline(always)]

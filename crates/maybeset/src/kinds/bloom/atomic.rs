@@ -12,7 +12,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::blocked::groups::{Group, Visit, each_group};
 use super::blocked::{Blocked, depths, prefetch_block};
-use super::{Bloom, Layout, states};
+use super::{Bloom, Layout, count_ones, states};
 use crate::Result;
 use crate::batch::{self, Hashes};
 use crate::kinds::Lookup;
@@ -184,7 +184,7 @@ impl AtomicBloom {
     }
 
     pub(crate) fn estimated_keys(&self) -> f64 {
-        self.layout.keys_that_set(self.lanes().flatten().map(|lane| u64::from(lane.count_ones())).sum())
+        self.layout.keys_that_set(count_ones(self.lanes().flatten()))
     }
 
     pub(crate) fn current_rate(&self) -> f64 {

@@ -118,19 +118,12 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
 
     /// Counts the cells that are set.
     fn cells_set(self, table: &[u8]) -> u64 {
-        dispatch!(_ => count_ones(Self::occupied(table)))
+        count_ones(Self::occupied(table))
     }
 
     /// Counts the cells that are set in either table.
     fn cells_in_union(self, table: &[u8], other: &[u8]) -> u64 {
-        // In pieces, since a zip of two flattened iterators is slow.
-        let pieces = table.chunks(256).zip(other.chunks(256));
-        dispatch!(_ => pieces.map(#[inline(always)] |(ours, theirs)| {
-            let mut both = [0; 256];
-            both[..ours.len()].copy_from_slice(ours);
-            combine(&mut both, theirs, |ours, theirs| ours | theirs);
-            count_ones(Self::occupied(&both))
-        }).sum())
+        count_ones(Self::occupied(table).zip(Self::occupied(other)).map(|(ours, theirs)| ours | theirs))
     }
 
     /// Adds the cells of `other` to `table`.
@@ -212,13 +205,9 @@ fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes, mut 
     ));
 }
 
-#[inline(always)]
-fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
-    words.fold(
-        0,
-        #[inline(always)]
-        |count, word| count + u64::from(word.count_ones()),
-    )
+/// The bits that are set in all these words.
+pub(crate) fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
+    dispatch!(_ => words.fold(0, #[inline(always)] |count, word| count + u64::from(word.count_ones())))
 }
 
 #[inline(always)]

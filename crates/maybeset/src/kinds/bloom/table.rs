@@ -29,33 +29,14 @@ pub struct Bloom<L, S> {
 ///
 /// Counting the set cells reads the whole table, so this is counted down, as if every cell of a new
 /// key had been clear, and the table is read again only when it runs out.
-///
-/// It is one word, since every plain insert resets it: twice a lower bound, plus one if that is exact.
 #[derive(Clone, Copy)]
-struct Headroom(u64);
+struct Headroom {
+    at_least: u64,
+    exact: bool,
+}
 
 impl Headroom {
-    const UNKNOWN: Self = Self(0);
-
-    fn exactly(cells: u64) -> Self {
-        Self(cells.saturating_mul(2) | 1)
-    }
-
-    #[inline(always)]
-    fn at_least(self) -> u64 {
-        self.0 / 2
-    }
-
-    #[inline(always)]
-    fn is_exact(self) -> bool {
-        self.0 % 2 == 1
-    }
-
-    /// What is left once up to this many cells have been set.
-    #[inline(always)]
-    fn less(self, cells: u64) -> Self {
-        Self((self.at_least() - cells) * 2)
-    }
+    const UNKNOWN: Self = Self { at_least: 0, exact: false };
 }
 
 impl<L: Layout, S> Bloom<L, S> {
@@ -113,15 +94,16 @@ impl<L: Layout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
     /// How many more cells may certainly be set.
     #[inline(always)]
     fn room(&mut self) -> u64 {
-        if self.headroom.at_least() < self.layout.cells_per_key() && !self.headroom.is_exact() {
+        if self.headroom.at_least < self.layout.cells_per_key() && !self.headroom.exact {
             self.measure_headroom();
         }
-        self.headroom.at_least()
+        self.headroom.at_least
     }
 
     #[cold]
     fn measure_headroom(&mut self) {
-        self.headroom = Headroom::exactly(self.cell_limit().saturating_sub(self.layout.cells_set(&self.bytes)));
+        let at_least = self.cell_limit().saturating_sub(self.layout.cells_set(&self.bytes));
+        self.headroom = Headroom { at_least, exact: true };
     }
 
     /// Adds a key unless it is new and there is no room, or it is old and `repeats` is off.
@@ -141,8 +123,8 @@ impl<L: Layout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
             }
         }
         let new = self.layout.set(simd, &mut self.bytes, hash);
-        self.headroom =
-            core::hint::select_unpredictable(new, self.headroom.less(cells * u64::from(new)), self.headroom);
+        self.headroom.at_least -= cells * u64::from(new);
+        self.headroom.exact &= !new;
         Ok(new)
     }
 
@@ -162,7 +144,7 @@ impl<L: Layout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
                 Some(answers) => layout.insert_and_answer(&mut self.bytes, &part, &mut answers[part.1.clone()]),
                 None => layout.insert_many(&mut self.bytes, &part),
             }
-            self.headroom = self.headroom.less(part.count() as u64 * cells);
+            self.headroom = Headroom { at_least: room - part.count() as u64 * cells, exact: false };
             done = part.1.end;
         }
         let start = self.bytes.as_ptr();
@@ -292,7 +274,7 @@ impl<S: DerefMut<Target = [u8]>> Bloom<Counting, S> {
         if self.marked {
             return Err(Error::RemovalUnsound);
         }
-        self.headroom = self.headroom.less(0);
+        self.headroom.exact = false;
         Ok((self.layout, &mut self.bytes))
     }
 

@@ -239,8 +239,9 @@ impl ConcurrentCuckoo {
     }
 
     pub(crate) fn insert_if_absent(&self, hash: u64) -> Result<bool> {
-        let writing = self.mark();
-        if self.contains(hash) { Ok(false) } else { self.insert_pair(&writing, self.pair(hash)).map(|()| true) }
+        let (writing, pair) = (self.mark(), self.pair(hash));
+        let present = with_shared!(self, shared => shared.contains(pair));
+        if present { Ok(false) } else { self.insert_pair(&writing, pair).map(|()| true) }
     }
 
     pub(crate) fn first_seen(&self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
