@@ -7,6 +7,7 @@
 mod commands;
 pub mod input;
 mod keys;
+mod mapping;
 pub mod numbers;
 mod output;
 mod store;

@@ -65,7 +65,7 @@ pub fn open(
     keys: Option<&str>,
     column: Option<&str>,
 ) -> PyResult<Shared> {
-    let load = if mmap { loader(limit)?.mapped() } else { loader(limit)? };
+    let load = if mmap { crate::raw::mapped(loader(limit)?) } else { loader(limit)? };
     let filter = py.detach(|| column.map_or_else(|| load.open(&path), |column| load.open_column(&path, column)));
     with_keys(filter.map_err(|cause| raise_for_file(&path, cause))?, keys)
 }

@@ -78,6 +78,8 @@ mod storage;
 pub use any::{AnyFilter, AnyKey, KeyBatch, Untyped};
 pub use error::{BatchError, Error, FormatError, Result, Setting, ShareError};
 pub use file::Load;
+#[cfg(feature = "std")]
+pub use file::{Draft, LockedFile};
 pub use filter::*;
 #[cfg(feature = "foreign")]
 pub use foreign::{ForeignFilter, parquet::Column as ParquetColumn};

@@ -43,7 +43,7 @@ pub struct Check {
 impl Check {
     /// Says whether any line was selected.
     pub fn run(self) -> Result<bool> {
-        let mut filter = self.source.open()?;
+        let (mut filter, watch) = self.source.open()?;
         let keys = batch_for(&mut filter, self.keys, &self.source.filter)?;
         if let Some(column) = filter.foreign().and_then(ForeignFilter::column)
             && column.unfiltered_row_groups() > 0
@@ -60,6 +60,7 @@ impl Check {
         while let Some(batch) = stream.next()? {
             answers.resize(batch.keys().len(), false);
             filter.contains_many(batch.keys(), &mut answers)?;
+            watch.check()?;
             selected += answers.iter().filter(|&&answer| answer == wanted).count() as u64;
             if prints {
                 printer.print(batch, &answers, wanted)?;

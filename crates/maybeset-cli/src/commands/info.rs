@@ -47,7 +47,9 @@ impl Fact {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let facts = facts(&self.source.open()?).into_iter();
+        let (filter, watch) = self.source.open()?;
+        let facts = facts(&filter).into_iter();
+        watch.check()?;
         output::print(if self.json {
             let fields = facts.map(|(name, fact)| (name.to_owned(), fact.map_or(Value::Null, |fact| fact.0)));
             format!("{:#}\n", Value::Object(Map::from_iter(fields)))

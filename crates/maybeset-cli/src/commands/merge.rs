@@ -28,10 +28,12 @@ impl Merge {
     pub fn run(self) -> Result<()> {
         // Claimed before anything is read, since it may be one of the shards.
         let target = Target::claim(&self.output)?;
+        self.shards.iter().try_for_each(|shard| target.check_may_read(shard))?;
         let (first, rest) = self.shards.split_first().context("no filter to merge")?;
-        let mut merged = store::open(first)?;
+        let mut merged = store::read(first)?;
         for path in rest {
-            merged.merge(&store::open(path)?).map_err(|cause| {
+            let (shard, watch) = store::open(path)?;
+            merged.merge(&shard).map_err(|cause| {
                 let advice = match cause {
                     Error::Mismatch { .. } => {
                         "; build every shard with the same --kind, --keys, --rate and --seed, \
@@ -43,6 +45,7 @@ impl Merge {
                 };
                 anyhow!("cannot merge {} into {}: {cause}{advice}", path.display(), first.display())
             })?;
+            watch.check()?;
         }
         target.save(&merged)
     }

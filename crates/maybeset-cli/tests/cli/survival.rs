@@ -121,3 +121,20 @@ fn memory_that_cannot_be_had_is_an_error() {
     let script = "ulimit -v 1000000; maybeset build --capacity 10G -o f";
     Sandbox::new().shell(script).fails_with(&["cannot allocate"]);
 }
+
+#[test]
+fn a_mapped_filter_that_is_overwritten_gives_an_error_and_no_wrong_answer() {
+    use std::io::{Read, Write};
+    let sandbox = Sandbox::with_filter("--capacity 220M", "a\n");
+    let ask_after = |change: &dyn Fn(std::fs::File)| {
+        let (mut child, mut answer) = (sandbox.spawn("check f"), [0; 2]);
+        child.stdin.as_mut().unwrap().write_all(b"a\n").unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut answer).unwrap();
+        change(std::fs::File::options().write(true).open(sandbox.path("f")).unwrap());
+        // A run that has already noticed takes no more input.
+        Outcome::of(child, b"a\n")
+    };
+    ask_after(&|_| sandbox.run("add f", "b\n").prints("")).prints("a\n");
+    ask_after(&|mut file| file.write_all(b"\x89").unwrap()).fails_with(&["f: it was overwritten"]);
+    ask_after(&|file| file.set_len(0).unwrap()).fails_with(&["f: it was overwritten"]);
+}

@@ -1,7 +1,7 @@
 //! Files, readers and writers.
 
 use core::ops::RangeInclusive;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::vec::Vec;
@@ -112,28 +112,4 @@ fn read_up_to(reader: impl Read, len: u64, bytes: &mut Vec<u8>) -> Result<usize>
 pub(crate) fn write(filter: &impl Encode, mut writer: impl Write) -> Result<()> {
     filter.encode(&mut |piece| Ok(writer.write_all(piece)?))?;
     Ok(writer.flush()?)
-}
-
-/// Writes a temporary file beside the target, syncs it, and renames it into place.
-pub(crate) fn save(filter: &impl Encode, path: &Path) -> Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        // A device or a pipe has to be written to, and must never be replaced.
-        return write(filter, File::options().write(true).open(path)?);
-    }
-    // Saving through a symbolic link updates the file behind it.
-    let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    let folder = target.parent().unwrap_or(&target);
-    // Opened by hand, it gets the permissions of any new file, and errors do not name it.
-    let create = |path: &Path| File::create_new(path);
-    let temporary = tempfile::Builder::new().prefix(".maybeset-").suffix(".tmp").make_in(folder, create)?;
-    if let Some(existing) = existing {
-        temporary.as_file().set_permissions(existing.permissions())?;
-    }
-    write(filter, temporary.as_file())?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(&target).map_err(|failure| failure.error)?;
-    // This makes the rename itself durable. The file is already in place, and not every system can do it.
-    _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
 }

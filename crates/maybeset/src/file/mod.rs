@@ -1,8 +1,16 @@
 //! Filters as bytes: the formats, and the ways in and out.
 
+#[cfg(all(feature = "std", unix))]
+mod access;
 #[cfg(feature = "std")]
 pub(crate) mod disk;
+#[cfg(feature = "std")]
+mod draft;
 pub(crate) mod header;
+#[cfg(feature = "std")]
+mod lock;
+#[cfg(feature = "std")]
+pub(crate) mod locked;
 pub(crate) mod native;
 pub(crate) mod psc1;
 #[cfg(feature = "alloc")]
@@ -12,6 +20,8 @@ mod stored;
 pub use native::Contents;
 #[cfg(feature = "alloc")]
 pub(crate) use stored::{Decode, Encode, Sink, Source, loading_methods, saving_methods};
+#[cfg(feature = "std")]
+pub use {draft::Draft, locked::LockedFile};
 
 use crate::{Error, FormatError, Result};
 
@@ -59,10 +69,14 @@ impl Load {
     /// Maps the file in place of reading it, so that processes share one copy. The filter can still
     /// be changed, which copies the pages touched and never alters the file.
     ///
-    /// Nothing may truncate or rewrite the file in place while the filter lives. Saving over it is
-    /// fine, since a save replaces the file.
+    /// # Safety
+    ///
+    /// Nothing may truncate the file or rewrite it in place, as `cp` does, while the filter lives. The
+    /// process would die of `SIGBUS`, or get wrong answers. Saving over it is sound, since a save
+    /// puts another file in its place.
     #[cfg(feature = "mmap")]
-    pub const fn mapped(self) -> Self {
+    #[allow(unsafe_code)]
+    pub const unsafe fn mapped(self) -> Self {
         Self { mapped: true, ..self }
     }
 

@@ -105,9 +105,10 @@ macro_rules! saving_methods {
         }
 
         /// Saves the filter atomically: whatever happens, `path` holds the old file or the whole new one.
+        /// It waits for anyone who is [changing](crate::LockedFile) that file, and keeps its owner and mode.
         #[cfg(feature = "std")]
         pub fn save(&self, path: impl AsRef<std::path::Path>) -> $crate::Result<()> {
-            $crate::file::disk::save(self, path.as_ref())
+            $crate::file::locked::save(self, path.as_ref())
         }
     };
 }
@@ -133,10 +134,27 @@ macro_rules! loading_methods {
             $crate::Load::new().open(path)
         }
 
-        /// Maps and verifies a file without copying it, on the terms of [`Load::mapped`](crate::Load::mapped).
+        /// Maps and verifies a file without copying it.
+        ///
+        /// # Safety
+        ///
+        /// Nothing may truncate the file or rewrite it in place while the filter lives: see
+        /// [`Load::mapped`](crate::Load::mapped).
         #[cfg(feature = "mmap")]
-        pub fn map(path: impl AsRef<std::path::Path>) -> $crate::Result<Self> {
-            $crate::Load::new().mapped().open(path)
+        #[allow(unsafe_code)]
+        pub unsafe fn map(path: impl AsRef<std::path::Path>) -> $crate::Result<Self> {
+            // SAFETY: the caller has made the same promise.
+            unsafe { $crate::Load::new().mapped() }.open(path)
+        }
+
+        /// Loads a file, runs `change` and saves the result, while every other writer waits. If
+        /// `change` fails, the file stays as it was. [`LockedFile`](crate::LockedFile) has more choices.
+        #[cfg(feature = "std")]
+        pub fn edit<R>(
+            path: impl AsRef<std::path::Path>,
+            change: impl FnOnce(&mut Self) -> $crate::Result<R>,
+        ) -> $crate::Result<R> {
+            $crate::file::locked::edit(path.as_ref(), change)
         }
     };
 }

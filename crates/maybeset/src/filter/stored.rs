@@ -62,7 +62,7 @@ where
 /// Loading. A file of another kind or key encoding is an [`Error::Mismatch`].
 impl<K: ?Sized, T> Filter<K, T>
 where
-    Self: Decode,
+    Self: Decode + Encode,
 {
     loading_methods!();
 }
@@ -83,6 +83,6 @@ where
     Self: Decode,
 {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_bytes(&serde_bytes::ByteBuf::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        Load::new().from_bytes(&serde_bytes::ByteBuf::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }

@@ -38,6 +38,8 @@ pub(crate) struct Settings {
     pub kind: Kind,
     pub encoding: Encoding,
     pub seed: u64,
+    /// Whether a random seed was asked for and could not be had.
+    lacks_seed: bool,
     /// The only fingerprint widths to choose from, where not all will do.
     pub widths: Option<&'static [u32]>,
     capacity: Option<u64>,
@@ -61,6 +63,7 @@ impl<F> Builder<F> {
             kind,
             encoding,
             seed: 0,
+            lacks_seed: false,
             widths: None,
             capacity: None,
             rate: None,
@@ -95,7 +98,7 @@ impl<F> Builder<F> {
 
     /// The seed of the hash, 0 by default. Filters merge only if their seeds are equal.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.settings.seed = seed;
+        (self.settings.seed, self.settings.lacks_seed) = (seed, false);
         self
     }
 
@@ -103,7 +106,12 @@ impl<F> Builder<F> {
     /// The hash is still not cryptographic.
     #[cfg(feature = "std")]
     pub fn random_seed(self) -> Self {
-        self.seed(core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()))
+        // The standard library asks once for each thread, so forked children would all get the same.
+        #[cfg(any(unix, windows, target_os = "wasi"))]
+        if let Ok(seed) = getrandom::u64() {
+            return self.seed(seed);
+        }
+        Self { settings: Settings { lacks_seed: true, ..self.settings }, ..self }
     }
 
     /// Classic kind: the table's bits, `m`, in place of a rate. An even number leaves its last bit unused.
@@ -155,6 +163,7 @@ impl Settings {
     fn check(&self) -> Result<()> {
         let (cuckoo, evicts) = (self.kind == Kind::Cuckoo, matches!(self.kind, Kind::Cuckoo | Kind::Growing));
         let mistakes = [
+            (self.lacks_seed, "this system has no source of random numbers: give a seed"),
             (self.rate.is_some_and(|rate| !(rate > 0.0 && rate < 1.0)), "the rate must be above 0 and below 1"),
             (
                 self.memory.is_some() && self.capacity.is_some() && self.rate.is_some(),

@@ -81,11 +81,14 @@ fn a_mapped_filter_never_changes_its_file() {
     let path = folder.path().join("filter.mbs");
     for file in small_files() {
         AnyFilter::from_bytes(&file).unwrap().save(&path).unwrap();
-        let (mut changed, untouched) = (AnyFilter::map(&path).unwrap(), AnyFilter::map(&path).unwrap());
+        // SAFETY: only saves change the file.
+        #[allow(unsafe_code)]
+        let map = || unsafe { AnyFilter::map(&path) }.unwrap();
+        let (mut changed, untouched) = (map(), map());
         changed.clear().unwrap();
         assert_eq!(fs::read(&path).unwrap(), file);
         changed.save(&path).unwrap();
-        assert_eq!((hits(&untouched, 0..26), hits(&AnyFilter::map(&path).unwrap(), 0..26)), (26, 0));
+        assert_eq!((hits(&untouched, 0..26), hits(&map(), 0..26)), (26, 0));
     }
 }
 

@@ -9,6 +9,7 @@ mod keys;
 mod parameters;
 mod rates;
 mod samples;
+mod saving;
 mod specification;
 mod threads;
 
