@@ -24,6 +24,8 @@ CASES = [
 @pytest.mark.parametrize(("name", "make", "keys", "settings"), CASES, ids=[case[0] for case in CASES])
 def test_sample(name, make, keys, settings):
     path = SAMPLES / f"{name}.mbs"
+    # That file's counters saturated, and the same keys are now counted exactly.
+    rebuilt = SAMPLES / "counting-exact.mbs" if name == "counting-int" else path
     for container in list, np.array, pa.array:
-        assert filled(make(320, **settings), container(keys)).to_bytes() == path.read_bytes()
+        assert filled(make(320, **settings), container(keys)).to_bytes() == rebuilt.read_bytes()
         assert maybeset.load(path).contains_many(container(keys)).all()

@@ -59,3 +59,19 @@ fn sharing_an_unverified_filter_survives_a_huge_count() {
     let shared = ConcurrentCuckooFilter::try_from(loaded).unwrap();
     assert_eq!((shared.count(&7), shared.snapshot().unwrap().len()), (u64::MAX, u64::MAX));
 }
+
+#[test]
+fn a_wrong_count_in_a_growing_file_is_refused_and_never_wipes_it() {
+    for (rate, keys, wrong) in [(1e-6, 1000, [0, 1, 999]), (0.01, 100_000, [0, 1, 1000])] {
+        let (mut filter, keys) = (GrowingCuckooFilter::<u64>::new(rate).unwrap(), Vec::from_iter(0..keys));
+        filter.insert_many(&keys).unwrap();
+        let mut file = filter.to_bytes().unwrap();
+        for count in wrong {
+            set_word(&mut file, 64, count);
+            correct_checksum(&mut file);
+            assert!(matches!(GrowingCuckooFilter::<u64>::from_bytes(&file), Err(Error::Format(_))), "{count}");
+            let mut trusted: GrowingCuckooFilter<u64> = Load::new().unverified().from_bytes(&file).unwrap();
+            assert!(trusted.remove(&0).unwrap() && keys[1..].iter().all(|key| trusted.contains(key)));
+        }
+    }
+}

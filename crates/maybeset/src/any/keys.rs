@@ -124,7 +124,8 @@ impl KeyBatch {
         Self { foreign: Some(hasher), ..Self::new(hasher.encoding(), 0) }
     }
 
-    /// The words that each key has in [`hashes`](Self::hashes): two for Guava and Spark, and otherwise one.
+    /// The words that each key has in [`hashes`](Self::hashes): two for Guava, Spark and some
+    /// Parquet columns, and otherwise one.
     pub fn words_per_key(&self) -> usize {
         #[cfg(feature = "foreign")]
         if let Some(foreign) = self.foreign {

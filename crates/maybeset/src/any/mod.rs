@@ -25,8 +25,8 @@ pub enum Untyped {}
 /// A filter of any kind, with any key encoding.
 ///
 /// It never overfills silently: inserts and merges fail with [`Error::Full`] at a cuckoo filter's
-/// capacity, and where a Bloom filter would pass twice its promised rate. A Parquet filter's file
-/// records no promise, so one that was loaded has no such limit.
+/// capacity, and where a Bloom filter would pass twice its promised rate. A foreign filter whose file
+/// says nothing of its rate stops at 10%, unless it is given [a promise](Self::set_promise).
 ///
 /// ```
 /// use maybeset::{AnyFilter, AnyKey, Encoding, Kind};
@@ -172,6 +172,23 @@ impl AnyFilter {
         }
         check_native(self.kind(), encoding)?;
         self.encoding().joined(encoding).map(|encoding| self.decide(encoding))
+    }
+
+    /// Says what a loaded foreign filter was built for, so that it stops at twice that `rate`. Without
+    /// a `capacity`, it is the number of keys that fit at that rate.
+    ///
+    /// A filter whose file records its promise accepts only the same one.
+    pub fn set_promise(&mut self, capacity: Option<u64>, rate: f64) -> Result<()> {
+        if !(rate > 0.0 && rate < 1.0) {
+            return Err(Error::InvalidArgument("the rate must be above 0 and below 1"));
+        }
+        #[cfg(feature = "foreign")]
+        if let Self::Foreign(filter) = self {
+            return filter.set_promise(capacity, rate);
+        }
+        let plan = self.plan().ok_or(READ_ONLY)?;
+        Error::unless_same("capacity", plan.capacity(), capacity.unwrap_or(plan.capacity()))?;
+        Error::unless_same("rate", crate::Setting::Rate(plan.rate()), crate::Setting::Rate(rate))
     }
 
     /// The filter inside, if it is foreign.

@@ -17,6 +17,8 @@ const VERSION: u16 = 1;
 const HASH: u8 = 1;
 const MARKED: u8 = 1;
 const SEMI_SORTED: u8 = 2;
+/// A counting filter that has an overflow or a memory limit, which release 0.1 does not know.
+const EXACT_COUNTS: u8 = 4;
 
 /// The byte offsets of the 64-bit fields. The bytes from `END` on are zero.
 mod at {
@@ -65,11 +67,10 @@ impl Header {
             Geometry::Fixed(scheme) => (4, scheme.buckets(), scheme.packing().value_bits()),
             Geometry::Growing(scheme) => (5, scheme.buckets(), scheme.packing().value_bits()),
         };
-        let flags = u8::from(self.counts.marked) * MARKED + u8::from(self.plan.is_semi_sorted()) * SEMI_SORTED;
         let mut bytes = [0; HEADER_BYTES];
         bytes[..8].copy_from_slice(&MAGIC);
         bytes[8..10].copy_from_slice(&VERSION.to_le_bytes());
-        bytes[10..14].copy_from_slice(&[kind, HASH, encoding, flags]);
+        bytes[10..14].copy_from_slice(&[kind, HASH, encoding, self.flags()]);
         for (at, word) in [
             (at::SEED, self.seed),
             (at::KEY_TYPE, key_type),
@@ -104,7 +105,7 @@ impl Header {
         if hash != HASH {
             return unknown("hash function", hash.into());
         }
-        if flags & !(MARKED | SEMI_SORTED) != 0 {
+        if flags & !(MARKED | SEMI_SORTED | EXACT_COUNTS) != 0 {
             return unknown("flags", flags.into());
         }
         if bytes[14..16].iter().chain(&bytes[at::END..]).any(|&byte| byte != 0) {
@@ -136,6 +137,14 @@ impl Header {
         header.check(flags).map(|()| header)
     }
 
+    fn flags(&self) -> u8 {
+        let exact =
+            self.plan.kind() == Kind::Counting && (self.overflow_entries > 0 || self.plan.memory_limit.is_some());
+        u8::from(self.counts.marked) * MARKED
+            + u8::from(self.plan.is_semi_sorted()) * SEMI_SORTED
+            + u8::from(exact) * EXACT_COUNTS
+    }
+
     fn check(&self, flags: u8) -> Result<(), FormatError> {
         let Self { plan, counts, .. } = self;
         let slots = plan.buckets().unwrap_or(0) * SLOTS as u64;
@@ -151,10 +160,13 @@ impl Header {
             (plan.rate > 0.0 && plan.rate < 1.0, "rate"),
             // A merge or a doubling can fill the slots from the overflow's counters, and still leave some.
             (counts.len <= most_keys && counts.entries <= 2 * slots, "count of keys"),
-            (self.overflow_entries <= counts.entries, "size of the overflow"),
+            (
+                self.overflow_entries <= if plan.kind() == Kind::Counting { 2 * plan.bytes() } else { counts.entries },
+                "size of the overflow",
+            ),
             (plan.eviction_limit <= if evicts { MAX_EVICTION_LIMIT } else { 0 }, "eviction limit"),
-            (plan.memory_limit.is_none_or(|limit| evicts && limit >= plan.bytes()), "memory limit"),
-            ((plan.kind().removes() || !counts.marked) && plan.is_semi_sorted() == (flags & SEMI_SORTED != 0), "flags"),
+            (plan.memory_limit.is_none_or(|limit| plan.kind().removes() && limit >= plan.bytes()), "memory limit"),
+            ((plan.kind().removes() || !counts.marked) && flags == self.flags(), "flags"),
         ];
         checks.into_iter().find(|&(passed, _)| !passed).map_or(Ok(()), |(_, what)| Err(FormatError::Invalid(what)))
     }

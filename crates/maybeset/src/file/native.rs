@@ -49,7 +49,8 @@ pub(crate) fn parse(bytes: &[u8], load: Load) -> Result<Parsed> {
         match header.plan.geometry {
             Geometry::Fixed(scheme) => check_cuckoo(scheme, &header, table, overflow)?,
             Geometry::Growing(scheme) => check_cuckoo(scheme, &header, table, overflow)?,
-            _ => {}
+            Geometry::Counting(layout) => _ = layout.records(table, overflow)?,
+            Geometry::Blocked(_) | Geometry::Classic(_) => {}
         }
         if header.encoding == Encoding::Undecided && words(&bytes[HEADER_BYTES..end]).any(|word| word != 0) {
             return Err(FormatError::Invalid("key encoding").into());
@@ -59,7 +60,7 @@ pub(crate) fn parse(bytes: &[u8], load: Load) -> Result<Parsed> {
 }
 
 fn check_cuckoo(scheme: impl Scheme, header: &Header, table: &[u8], overflow: &[u8]) -> Result<(), FormatError> {
-    check_counts(scheme, table, Records::new(scheme, overflow)?.iter(), header.counts)
+    check_counts(scheme, table, Records::new(scheme, overflow)?.iter(), header.counts, header.plan.rate)
 }
 
 /// Hands a file to `sink`, piece by piece. Nothing is handed over unless all of it can be.

@@ -5,9 +5,9 @@ use core::ops::DerefMut;
 use super::Filter;
 use crate::batch::FEW;
 use crate::kinds::Table;
-use crate::kinds::bloom::{BitLayout, Bloom, Layout, blocked::Blocked, inline::Inline};
+use crate::kinds::bloom::{BitLayout, Bits, Bloom, Cells, blocked::Blocked, inline::Inline};
 #[cfg(feature = "alloc")]
-use crate::kinds::bloom::{classic::Classic, counting::Counting};
+use crate::kinds::bloom::{classic::Classic, counters::Counters};
 #[cfg(feature = "alloc")]
 use crate::storage::Buffer;
 use crate::{AsKey, BatchError, Key, KeyHasher, Result};
@@ -25,7 +25,7 @@ use crate::{AsKey, BatchError, Key, KeyHasher, Result};
 /// # Ok::<(), maybeset::Error>(())
 /// ```
 #[cfg(feature = "alloc")]
-pub type BloomFilter<K> = Filter<K, Bloom<Blocked, Buffer>>;
+pub type BloomFilter<K> = Filter<K, Bloom<Bits<Blocked, Buffer>>>;
 
 /// The textbook Bloom filter: 9.6 bits per key at 1%, with each of a key's bits in another cache line.
 ///
@@ -35,11 +35,11 @@ pub type BloomFilter<K> = Filter<K, Bloom<Blocked, Buffer>>;
 /// # Ok::<(), maybeset::Error>(())
 /// ```
 #[cfg(feature = "alloc")]
-pub type ClassicBloomFilter<K> = Filter<K, Bloom<Classic, Buffer>>;
+pub type ClassicBloomFilter<K> = Filter<K, Bloom<Bits<Classic, Buffer>>>;
 
 /// A [`BloomFilter`] with a 4-bit counter for each bit, so that it can remove keys at four times the size.
 ///
-/// A counter that reaches 15 never falls again, so a key added that often may stay for good.
+/// Counts beyond 14 are kept exactly, beside the table, so any number of copies comes out again.
 ///
 /// ```
 /// let mut cached = maybeset::CountingBloomFilter::<str>::new(1000, 0.01)?;
@@ -50,12 +50,12 @@ pub type ClassicBloomFilter<K> = Filter<K, Bloom<Classic, Buffer>>;
 /// # Ok::<(), maybeset::Error>(())
 /// ```
 #[cfg(feature = "alloc")]
-pub type CountingBloomFilter<K> = Filter<K, Bloom<Counting, Buffer>>;
+pub type CountingBloomFilter<K> = Filter<K, Bloom<Counters>>;
 
 /// A [`BloomFilter`] that is sized at compile time and needs no allocator.
 /// [`static_bloom_filter!`](crate::static_bloom_filter) fills in its parameters.
 pub type StaticBloomFilter<K, const BLOCKS: usize, const CAPACITY: u64, const RATE: u64> =
-    Filter<K, Bloom<Blocked, Inline<BLOCKS, CAPACITY, RATE>>>;
+    Filter<K, Bloom<Bits<Blocked, Inline<BLOCKS, CAPACITY, RATE>>>>;
 
 /// The [`StaticBloomFilter`] type for a key type, a capacity and a rate.
 ///
@@ -104,7 +104,10 @@ impl<K: Key + ?Sized, const BLOCKS: usize, const CAPACITY: u64, const RATE: u64>
 }
 
 #[cfg(feature = "alloc")]
-impl<K: Key + ?Sized, L: Layout> Filter<K, Bloom<L, Buffer>> {
+impl<K: Key + ?Sized, C: Cells> Filter<K, Bloom<C>>
+where
+    Bloom<C>: crate::kinds::Allocated,
+{
     /// The smallest Bloom filter of this kind that holds `capacity` keys at the false-positive `rate`.
     pub fn new(capacity: u64, rate: f64) -> Result<Self> {
         Self::builder().capacity(capacity).rate(rate).build()
@@ -112,7 +115,7 @@ impl<K: Key + ?Sized, L: Layout> Filter<K, Bloom<L, Buffer>> {
 }
 
 /// The Bloom kinds.
-impl<K: ?Sized, L: Layout, S: DerefMut<Target = [u8]>> Filter<K, Bloom<L, S>> {
+impl<K: ?Sized, C: Cells> Filter<K, Bloom<C>> {
     /// Adds a key, and says whether it was new. A false positive makes a new key look old.
     #[inline]
     pub fn insert<Q: AsKey<K> + ?Sized>(&mut self, key: &Q) -> bool {
@@ -150,12 +153,13 @@ impl<K: ?Sized, L: Layout, S: DerefMut<Target = [u8]>> Filter<K, Bloom<L, S>> {
     /// nothing, if the result would be [overfull](Self::is_overfull).
     pub fn try_union(&mut self, other: &Self) -> Result<()> {
         self.check_same_keys(other)?;
-        self.table.check_union(&other.table)?;
-        self.merge(other)
+        self.table.try_merge(&other.table)?;
+        self.encoding = self.encoding.joined(other.encoding)?;
+        Ok(())
     }
 }
 
-impl<K: ?Sized, L: BitLayout, S: DerefMut<Target = [u8]>> Filter<K, Bloom<L, S>> {
+impl<K: ?Sized, L: BitLayout, S: DerefMut<Target = [u8]>> Filter<K, Bloom<Bits<L, S>>> {
     /// Keeps only the bits that `other` has too. The result is an upper bound: it has every key that
     /// both hold, but more false positives and a higher estimate than a filter of those keys alone.
     ///
@@ -174,7 +178,7 @@ impl<K: ?Sized> CountingBloomFilter<K> {
     }
 }
 
-impl<K: ?Sized, Q: AsKey<K>, L: Layout, S: DerefMut<Target = [u8]>> Extend<Q> for Filter<K, Bloom<L, S>> {
+impl<K: ?Sized, Q: AsKey<K>, C: Cells> Extend<Q> for Filter<K, Bloom<C>> {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
         let (mut keys, mut hashes) = (keys.into_iter(), [0; 512]);
         loop {

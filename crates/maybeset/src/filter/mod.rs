@@ -30,7 +30,7 @@ use crate::batch::{FEW, Keyed};
 use crate::kinds::{Lookup, Multiset, Table};
 use crate::{AsKey, BatchError, Encoding, Error, KeyHasher, Plan, Result};
 #[cfg(feature = "alloc")]
-use crate::{Builder, Key, kinds::Allocated, kinds::Counts, storage::Buffer};
+use crate::{Builder, Key, kinds::Allocated};
 
 /// A filter of keys of type `K`, in a table of kind `T`. Name it by an alias, such as [`BloomFilter`].
 pub struct Filter<K: ?Sized, T> {
@@ -86,6 +86,13 @@ pub(crate) fn check_answers(keys: usize, answers: &[bool]) -> Result<(), BatchEr
     }
 }
 
+/// The answers that belong to so many keys. A key left without one would pass for absent.
+#[track_caller]
+fn answers_for(keys: usize, answers: &mut [bool]) -> &mut [bool] {
+    assert!(keys <= answers.len(), "there are {keys} keys, but room for only {} answers", answers.len());
+    &mut answers[..keys]
+}
+
 /// Every kind.
 impl<K: ?Sized, T: Lookup> Filter<K, T> {
     /// Whether the key may be present. `false` is certain, and `true` is wrong at the filter's rate.
@@ -95,13 +102,18 @@ impl<K: ?Sized, T: Lookup> Filter<K, T> {
     }
 
     /// Sets `answers[i]` to whether `keys[i]` may be present, several times faster than asking one
-    /// by one. Like `zip`, it stops at the end of the shorter slice, and returns that length.
+    /// by one, and returns the number of keys.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer answers than keys.
+    #[track_caller]
     pub fn contains_many<Q: AsKey<K>>(&self, keys: &[Q], answers: &mut [bool]) -> usize {
-        let len = keys.len().min(answers.len());
+        let (len, answers) = (keys.len(), answers_for(keys.len(), answers));
         if len < FEW {
             answers.iter_mut().zip(keys).for_each(|(answer, key)| *answer = self.contains(key));
         } else {
-            self.table.contains_many(&self.hashes(&keys[..len]), &mut answers[..len]);
+            self.table.contains_many(&self.hashes(keys), answers);
         }
         len
     }
@@ -199,8 +211,7 @@ impl<K: ?Sized, T: Multiset> Filter<K, T> {
         self.table.remove_all(&self.hashes(keys))
     }
 
-    /// An upper bound on the copies of the key. It is `u64::MAX` where a counting filter's counters
-    /// have all saturated.
+    /// An upper bound on the copies of the key. It is `u64::MAX` where a counting filter has lost count.
     pub fn count<Q: AsKey<K> + ?Sized>(&self, key: &Q) -> u64 {
         self.table.count(self.hash(key))
     }
@@ -223,8 +234,7 @@ impl<K: ?Sized, T: Allocated> Filter<K, T> {
     }
 
     pub(crate) fn allocate<F>(builder: Builder<F>) -> Result<Self> {
-        let plan = builder.plan()?;
-        let table = T::assemble(plan, Counts::default(), Buffer::zeroed(plan.bytes())?, &[])?;
+        let table = T::empty(builder.plan()?)?;
         Ok(Self::of(table, KeyHasher::new(builder.settings.seed), builder.settings.encoding))
     }
 }

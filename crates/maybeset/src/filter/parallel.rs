@@ -1,13 +1,15 @@
 //! Batch calls that use rayon's threads.
 
-use core::ops::DerefMut;
 use std::vec::Vec;
 
 use rayon::prelude::*;
 
 use super::Filter;
 use crate::batch::{Hashes, Keyed};
-use crate::kinds::bloom::{Bloom, Layout, regions::Regions};
+use crate::kinds::bloom::{
+    Bloom, Layout,
+    regions::{Apply, Regional, Regions},
+};
 use crate::kinds::cuckoo::{Cuckoo, Resize};
 use crate::kinds::{Lookup, Table};
 use crate::storage::reserve;
@@ -20,34 +22,40 @@ impl<K: ?Sized, T: Lookup + Sync> Filter<K, T> {
     /// [`contains_many`](Self::contains_many) on all of rayon's threads.
     pub fn par_contains_many<Q: AsKey<K> + Sync>(&self, keys: &[Q], answers: &mut [bool]) -> usize {
         keys.par_chunks(TASK)
-            .zip(answers.par_chunks_mut(TASK))
+            .zip(super::answers_for(keys.len(), answers).par_chunks_mut(TASK))
             .map(|(keys, answers)| self.contains_many(keys, answers))
             .sum()
     }
 }
 
-impl<K: ?Sized, L: Layout, S: DerefMut<Target = [u8]>> Filter<K, Bloom<L, S>> {
+impl<K: ?Sized, C: Regional> Filter<K, Bloom<C>> {
     /// [`insert_many`](Self::insert_many) on all of rayon's threads, with the same bytes as a result.
     pub fn par_insert_many<Q: AsKey<K> + Sync>(&mut self, keys: &[Q]) {
-        if !self.insert_by_regions(keys) {
-            self.insert_many(keys);
-        }
+        let (hashes, hasher) = (self.hashes(keys), self.hasher);
+        self.table.insert_many_with(&hashes, |cells| {
+            let (layout, mut done) = (cells.parts().0, None);
+            cells.with_regions(|table, apply| done = insert_by_regions::<K, Q, _>(layout, table, apply, keys, hasher));
+            done.unwrap_or_else(|| cells.set_many(&hashes));
+        });
     }
+}
 
-    /// Inserts the keys on several threads, unless there are too few or the memory cannot be had.
-    fn insert_by_regions<Q: AsKey<K> + Sync>(&mut self, keys: &[Q]) -> bool {
-        let (threads, hasher) = (rayon::current_num_threads().min(keys.len() / TASK), self.hasher);
-        let (layout, table) = self.table.edit();
-        // Threads that write one cached table spend their time passing its lines back and forth.
-        let worthwhile = threads > 1 && table.len() >= Regions::<L>::MIN_TABLE_BYTES;
-        let Some(regions) = worthwhile.then(|| Regions::new(layout, table, threads)).flatten() else { return false };
-        let Some(queues) = (0..threads).map(|_| regions.queues()).collect::<Option<Vec<_>>>() else { return false };
-        let shares = keys.par_chunks(keys.len().div_ceil(threads));
-        shares
-            .zip(queues)
-            .for_each(|(keys, mut queues)| regions.insert(&Keyed::<K, Q>::new(keys, hasher), &mut queues));
-        true
-    }
+/// Inserts the keys on several threads, unless there are too few or the memory cannot be had.
+fn insert_by_regions<K: ?Sized, Q: AsKey<K> + Sync, L: Layout>(
+    layout: L,
+    table: &mut [u8],
+    apply: Apply<'_>,
+    keys: &[Q],
+    hasher: crate::KeyHasher,
+) -> Option<()> {
+    let threads = rayon::current_num_threads().min(keys.len() / TASK);
+    // Threads that write one cached table spend their time passing its lines back and forth.
+    let worthwhile = threads > 1 && table.len() >= Regions::<L>::MIN_TABLE_BYTES;
+    let regions = worthwhile.then(|| Regions::new(layout, table, apply, threads))??;
+    let queues = (0..threads).map(|_| regions.queues()).collect::<Option<Vec<_>>>()?;
+    let shares = keys.par_chunks(keys.len().div_ceil(threads));
+    shares.zip(queues).for_each(|(keys, mut queues)| regions.insert(&Keyed::<K, Q>::new(keys, hasher), &mut queues));
+    Some(())
 }
 
 impl<K: ?Sized, A: Resize> Filter<K, Cuckoo<A>> {

@@ -61,9 +61,9 @@ impl<K: ?Sized> AtomicBloomFilter<K> {
     }
 
     /// Adds the keys in order, and sets `answers[i]` to what [`insert`](Self::insert) would have said.
+    /// It stops with [`Error::Full`](crate::Error::Full) where the filter would pass twice its rate.
     pub fn first_seen<Q: AsKey<K>>(&self, keys: &[Q], answers: &mut [bool]) -> Result<(), BatchError> {
-        check_answers(keys.len(), answers)
-            .map(|()| self.table.insert_many(&self.hashes(keys), |index, new| answers[index] = new))
+        check_answers(keys.len(), answers).and_then(|()| self.table.try_insert_many(&self.hashes(keys), answers))
     }
 
     /// Adds every key that was in `other` when the call began.

@@ -24,6 +24,9 @@ pub(super) trait Cells: Copy {
     /// Sets the answers of the keys that may be present, and leaves the others.
     fn mark_present(self, table: &[u8], hashes: &[u64], answers: &mut [bool]);
 
+    /// The places of the key's bits in the table's bytes.
+    fn positions(self, hash: Hash) -> impl Iterator<Item = u64> + Clone;
+
     /// Sets the key's bits, and counts those that were clear.
     fn set(self, table: &mut [u8], hash: Hash) -> u32;
 }
@@ -106,6 +109,11 @@ impl Cells for SplitBlock {
                 Ok(())
             },
         );
+    }
+
+    fn positions(self, [hash, _]: Hash) -> impl Iterator<Item = u64> + Clone {
+        let (first, lanes) = (self.block(hash) as u64 * 256, bytemuck::cast::<_, [u32; 8]>(Self::mask(hash)));
+        (0..).zip(lanes).map(move |(lane, bit)| first + 32 * lane + u64::from(u32::from_le(bit).trailing_zeros()))
     }
 
     #[inline(always)]
@@ -215,6 +223,10 @@ impl<const GEOMETRIC: bool> Cells for Spread<GEOMETRIC> {
             }
             passing[..left].iter().for_each(|&(index, _)| answers[index] = true);
         }
+    }
+
+    fn positions(self, mut hash: Hash) -> impl Iterator<Item = u64> + Clone {
+        (0..self.hashes).map(move |_| self.next(&mut hash))
     }
 
     #[inline(always)]

@@ -9,6 +9,9 @@ use crate::{AnyKey, Encoding, Error, Kind, Result};
 /// A key's hash. Guava and Spark place a key by a start and a step; the others use only the first word.
 pub(crate) type Hash = [u64; 2];
 
+/// Stands for a key that is outside the range of a Parquet column. No real hash has its second word.
+pub(super) const OUT_OF_RANGE: Hash = [0, 1];
+
 const NO_KEY_TYPE: Error = Error::InvalidArgument(
     "Parquet, Guava, Spark and DCSO filters do not record their key type, \
      so it must be given: text, int, int32 or hex-upper",
@@ -64,13 +67,16 @@ impl ForeignHasher {
     }
 
     pub(crate) fn encoding(self) -> Encoding {
-        if let Keys::Plain(encoding) = self.keys { encoding } else { Encoding::Bytes }
+        match self.keys {
+            Keys::Plain(encoding) => encoding,
+            Keys::Logical(logical) => logical.encoding(),
+        }
     }
 
     /// The words of a hash that matter.
     #[inline(always)]
     pub(crate) fn words(self) -> usize {
-        if matches!(self.kind, Kind::Parquet | Kind::Dcso) { 1 } else { 2 }
+        if matches!((self.kind, self.keys), (Kind::Parquet | Kind::Dcso, Keys::Plain(_))) { 1 } else { 2 }
     }
 
     #[inline(always)]
@@ -100,7 +106,11 @@ impl ForeignHasher {
                 lower_hex(text, scratch)?;
                 scratch.make_ascii_uppercase();
             }
-            (Keys::Logical(logical), AnyKey::Bytes(text) | AnyKey::Typed(text)) => logical.encode(text, scratch)?,
+            (Keys::Logical(logical), _) => {
+                if !logical.encode(key, scratch)? {
+                    return Ok(OUT_OF_RANGE);
+                }
+            }
             _ => return Err(key.mismatch(self.encoding())),
         }
         Ok(self.bytes(scratch))

@@ -85,14 +85,15 @@ impl ForeignFilter {
         self.tables().first().map_or(cells::LANES, |table| table.header.shape.hashes)
     }
 
-    /// The number of keys that it was built for. Only DCSO records it.
+    /// The number of keys that it was built for. Only DCSO files record it, so other loaded filters
+    /// have none until [`set_promise`](crate::AnyFilter::set_promise).
     pub fn capacity(&self) -> Option<u64> {
-        self.recorded().map(|recorded| recorded.capacity)
+        Some(self.table().ok()?.promise?.capacity)
     }
 
-    /// The false-positive rate that it was built for. Only DCSO records it.
+    /// The false-positive rate that it was built for, on the same terms as [`capacity`](Self::capacity).
     pub fn rate(&self) -> Option<f64> {
-        self.recorded().map(|recorded| recorded.rate)
+        Some(self.table().ok()?.promise?.rate)
     }
 
     /// The bytes that follow a DCSO filter in its file. Saving keeps them.
@@ -151,8 +152,8 @@ impl ForeignFilter {
         }
     }
 
-    fn recorded(&self) -> Option<header::Recorded> {
-        self.tables().first()?.header.recorded
+    pub(crate) fn set_promise(&mut self, capacity: Option<u64>, rate: f64) -> Result<()> {
+        self.table_mut()?.set_promise(capacity, rate)
     }
 
     fn excludes_nothing(&self) -> bool {
@@ -186,10 +187,24 @@ impl ForeignFilter {
 
     pub(crate) fn contains(&self, key: crate::AnyKey<'_>) -> Result<bool> {
         let hash = self.hasher.hash(key, &mut Vec::new())?;
-        Ok(self.excludes_nothing() || self.tables().iter().any(|table| table.contains(hash)))
+        let in_range = self.column().is_none() || hash != hash::OUT_OF_RANGE;
+        Ok(in_range && (self.excludes_nothing() || self.tables().iter().any(|table| table.contains(hash))))
     }
 
     pub(crate) fn contains_many(&self, words: &[u64], answers: &mut [bool]) {
+        if self.column().is_none() || self.hasher.words() == 1 {
+            return self.ask_tables(words, answers);
+        }
+        // The second word only marks keys that are out of range, and the tables take the first alone.
+        let mut firsts = [0; 1024];
+        for (hashes, answers) in words.as_chunks().0.chunks(firsts.len()).zip(answers.chunks_mut(firsts.len())) {
+            firsts.iter_mut().zip(hashes).for_each(|(first, hash)| *first = hash[0]);
+            self.ask_tables(&firsts[..hashes.len()], answers);
+            answers.iter_mut().zip(hashes).for_each(|(answer, &hash)| *answer &= hash != hash::OUT_OF_RANGE);
+        }
+    }
+
+    fn ask_tables(&self, words: &[u64], answers: &mut [bool]) {
         answers.fill(self.excludes_nothing());
         if !self.excludes_nothing() {
             self.tables().iter().for_each(|table| table.mark_present(words, answers));

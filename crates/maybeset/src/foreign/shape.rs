@@ -3,6 +3,7 @@
 use core::f64::consts::LN_2;
 
 use super::cells::{BLOCK_BYTES, LANES};
+use crate::kinds::bloom::fill::{Fill, rate_of_blocks, rate_of_scattered};
 use crate::{Error, Kind, Result};
 
 const BLOCK_BITS: u64 = BLOCK_BYTES as u64 * 8;
@@ -68,41 +69,41 @@ impl Shape {
         self.bits.div_ceil(64) * 8
     }
 
-    /// The bits that keys can reach.
-    fn cells(self) -> f64 {
-        (if self.is_narrow() { self.bits.min(NARROW_BITS) } else { self.bits }) as f64
+    /// The most keys that a Guava or Spark filter can have been built for. Both round `m ln 2 / n` to
+    /// get `k`, so `k` bounds `n`, except where it is 1, their floor.
+    pub(super) fn implied_capacity(self) -> Option<u64> {
+        let implies = self.hashes > 1 && !matches!(self.kind, Kind::Parquet | Kind::Dcso);
+        implies.then(|| libm::ceil(self.bits as f64 * LN_2 / (f64::from(self.hashes) - 0.5)) as u64)
+    }
+}
+
+impl Fill for Shape {
+    fn cells(self) -> u64 {
+        if self.is_narrow() { self.bits.min(NARROW_BITS) } else { self.bits }
     }
 
-    /// The share of the reachable bits that `set` bits are.
-    pub(super) fn share(self, set: u64) -> f64 {
-        (set as f64 / self.cells()).min(1.0)
+    #[inline(always)]
+    fn cells_per_key(self) -> u64 {
+        self.hashes.into()
     }
 
-    /// The logarithm of the chance that one key leaves a given bit clear.
     fn ln_clear_per_key(self) -> f64 {
         match self.kind {
-            Kind::Parquet => libm::log1p(-f64::from(LANES) / self.cells()),
-            _ => f64::from(self.hashes) * libm::log1p(-1.0 / self.cells()),
+            Kind::Parquet => libm::log1p(-f64::from(LANES) / self.cells() as f64),
+            _ => f64::from(self.hashes) * libm::log1p(-1.0 / self.cells() as f64),
         }
     }
 
-    /// The bits that this many distinct keys can be expected to set.
-    pub(super) fn set_by(self, keys: u64) -> f64 {
-        -self.cells() * libm::expm1(keys as f64 * self.ln_clear_per_key())
-    }
-
-    /// The number of distinct keys that would set this many bits. Infinite if that is all of them.
-    pub(super) fn keys_that_set(self, set: u64) -> f64 {
-        match self.share(set) {
-            1.0 => f64::INFINITY,
-            share => libm::log1p(-share) / self.ln_clear_per_key(),
+    fn rate_of(self, words: impl Iterator<Item = u64>) -> f64 {
+        match self.kind {
+            Kind::Parquet => rate_of_blocks::<32>(words, self.bits / BLOCK_BITS),
+            _ => rate_of_scattered(self, words),
         }
     }
 
-    /// The rate to expect once the table holds this many distinct keys, at least one.
-    pub(super) fn rate_at(self, keys: u64) -> f64 {
+    fn rate_at(self, keys: u64) -> f64 {
         if self.kind != Kind::Parquet {
-            return libm::pow(self.set_by(keys) / self.cells(), self.hashes.into());
+            return libm::pow(self.set_by(keys) / self.cells() as f64, self.hashes.into());
         }
         // Inclusion and exclusion over the lanes in which a stranger's bit is still clear. The terms
         // nearly cancel, so the sum starts from a bound on their rounding errors.
@@ -114,12 +115,5 @@ impl Shape {
             spared *= 31.0 / 32.0;
         }
         rate.min(1.0)
-    }
-
-    /// The most keys that a Guava or Spark filter can have been built for. Both round `m ln 2 / n` to
-    /// get `k`, so `k` bounds `n`, except where it is 1, their floor.
-    pub(super) fn implied_capacity(self) -> Option<u64> {
-        let implies = self.hashes > 1 && !matches!(self.kind, Kind::Parquet | Kind::Dcso);
-        implies.then(|| libm::ceil(self.bits as f64 * LN_2 / (f64::from(self.hashes) - 0.5)) as u64)
     }
 }

@@ -1,80 +1,82 @@
-//! A foreign filter's bits, and the guard against overfilling them.
+//! A foreign filter's bits, under the overfill guard.
 
-use super::cells::{BLOCK_BYTES, Cells, Modulus, each, with_cells};
+use super::cells::{Cells, Modulus, each, with_cells};
 use super::hash::Hash;
 use super::header::{Header, Recorded};
 use super::shape::Shape;
-use crate::kinds::bloom::{Layout, classic::Classic, count_ones};
-use crate::plan::first_where;
+use crate::kinds::bloom::combine;
+use crate::kinds::bloom::fill::{Fill, count_ones};
+use crate::kinds::bloom::guard::{Guard, Promise, Watched};
 use crate::simd::dispatch;
 use crate::storage::{Buffer, words};
 use crate::{BatchError, Error, Kind, Result};
+
+/// Where a filter stops if nothing says what rate it was built for.
+const LIMIT_WITHOUT_PROMISE: f64 = 0.1;
 
 #[derive(Clone)]
 pub(super) struct Table {
     pub header: Header,
     pub bytes: Buffer,
     modulus: Modulus,
-    /// The keys and the rate that it was built for, as far as that is known.
-    promise: Option<(u64, f64)>,
-    /// How many more bits may be set. It takes a pass over the table, so the first insert works it out.
-    room: Option<u64>,
+    /// What its file records, or its builder or a caller has said.
+    pub promise: Option<Promise>,
+    /// Made by the first change, since most foreign filters are only asked.
+    guard: Option<Guard>,
+}
+
+impl Watched for Table {
+    fn fill(&self) -> impl Fill {
+        self.header.shape
+    }
+
+    fn words(&self) -> impl Iterator<Item = u64> {
+        words(&self.bytes)
+    }
 }
 
 impl Table {
     /// `bytes` has the length that the header gives.
     pub(super) fn new(header: Header, bytes: Buffer) -> Self {
-        let shape = header.shape;
-        let promise = match header.recorded {
-            Some(recorded) => Some((recorded.capacity, recorded.rate)),
-            None => shape.implied_capacity().map(|keys| (keys, shape.rate_at(keys))),
-        };
-        Self { header, bytes, modulus: Modulus::new(shape.bits), promise, room: None }
+        let promise = header.recorded.map(|Recorded { capacity, rate, .. }| Promise { capacity, rate });
+        Self { header, bytes, modulus: Modulus::new(header.shape.bits), promise, guard: None }
     }
 
     pub(super) fn sized(kind: Kind, seed: u32, capacity: u64, rate: f64) -> Result<Self> {
-        let shape = Shape::sized(kind, capacity, rate)?;
+        let (shape, promise) = (Shape::sized(kind, capacity, rate)?, Promise { capacity, rate });
         let recorded = (kind == Kind::Dcso).then_some(Recorded { capacity, rate, count: 0 });
         let table = Self::new(Header { seed, recorded, ..Header::of(shape) }, Buffer::zeroed(shape.bytes())?);
-        Ok(Self { promise: Some((capacity, rate)), ..table })
+        Ok(Self { promise: Some(promise), guard: Some(Guard::new(promise)), ..table })
     }
 
     pub(super) fn try_clone(&self) -> Result<Self> {
         Ok(Self { bytes: Buffer::copy_of(&self.bytes)?, ..*self })
     }
 
-    fn bits_set(&self) -> u64 {
-        count_ones(words(&self.bytes))
-    }
-
     pub(super) fn estimated_keys(&self) -> f64 {
-        self.header.shape.keys_that_set(self.bits_set())
+        self.header.shape.keys_that_set(count_ones(self.words()))
     }
 
     pub(super) fn current_rate(&self) -> f64 {
-        let shape = self.header.shape;
-        if shape.kind != Kind::Parquet {
-            return libm::pow(shape.share(self.bits_set()), shape.hashes.into());
+        self.header.shape.rate_of(self.words())
+    }
+
+    pub(super) fn set_promise(&mut self, capacity: Option<u64>, rate: f64) -> Result<()> {
+        if let Some(recorded) = self.header.recorded {
+            Error::unless_same("capacity", recorded.capacity, capacity.unwrap_or(recorded.capacity))?;
+            return Error::unless_same("rate", crate::Setting::Rate(recorded.rate), crate::Setting::Rate(rate));
         }
-        let blocks = self.bytes.as_chunks::<BLOCK_BYTES>().0;
-        let share = |&lane| f64::from(u32::from_le_bytes(lane).count_ones()) / 32.0;
-        let passing = blocks.iter().map(|block| block.as_chunks().0.iter().map(share).product::<f64>());
-        passing.sum::<f64>() / blocks.len() as f64
+        let promise =
+            capacity.map_or_else(|| Promise::at_rate(self.header.shape, rate), |capacity| Promise { capacity, rate });
+        (self.promise, self.guard) = (Some(promise), None);
+        Ok(())
     }
 
-    /// The bits that are set once the rate is twice the promise, or more if chance could set more at capacity.
-    fn bit_limit(&self) -> u64 {
+    fn guard(&self) -> Guard {
         let shape = self.header.shape;
-        let limit = self.promise.and_then(|(capacity, rate)| {
-            let too_many = first_where(1..=u64::MAX, |keys| shape.rate_at(keys) > 2.0 * rate)?;
-            let chance = 2.5 * libm::sqrt(shape.bits as f64) + f64::from(shape.hashes);
-            Some(shape.set_by(too_many).max(shape.set_by(capacity) + chance) as u64)
-        });
-        limit.unwrap_or(u64::MAX)
-    }
-
-    fn full(&self) -> Error {
-        Error::Full { capacity: self.promise.map_or(0, |(capacity, _)| capacity) }
+        let implied = || shape.implied_capacity().map(|capacity| Promise { capacity, rate: shape.rate_at(capacity) });
+        let strict = || Guard::strict(shape, Promise::at_rate(shape, LIMIT_WITHOUT_PROMISE / 2.0));
+        self.guard.unwrap_or_else(|| self.promise.or_else(implied).map_or_else(strict, Guard::of_unknown))
     }
 
     pub(super) fn contains(&self, hash: Hash) -> bool {
@@ -88,7 +90,10 @@ impl Table {
     }
 
     pub(super) fn insert(&mut self, hash: Hash) -> Result<()> {
-        with_cells!(self, cells => self.guarded_insert(cells, hash)).map(drop)
+        let mut guard = self.guard();
+        let outcome = with_cells!(self, cells => self.guarded_insert(&mut guard, cells, hash));
+        self.guard = Some(guard);
+        outcome.map(drop)
     }
 
     /// Sets a key's bits without regard to the promise.
@@ -97,39 +102,46 @@ impl Table {
     }
 
     pub(super) fn insert_many(&mut self, hashes: &[u64], answers: &mut [bool]) -> Result<(), BatchError> {
-        let table: *const [u8] = &*self.bytes;
-        with_cells!(self, cells => dispatch!(_ => each(
+        let mut guard = self.guard();
+        let outcome = with_cells!(self, cells => dispatch!(_ => self.insert_each(&mut guard, cells, hashes, answers)));
+        self.guard = Some(guard);
+        outcome
+    }
+
+    #[inline(always)]
+    fn insert_each(
+        &mut self,
+        guard: &mut Guard,
+        cells: impl Cells,
+        hashes: &[u64],
+        answers: &mut [bool],
+    ) -> Result<(), BatchError> {
+        each(
             cells,
             hashes,
-            table,
+            &raw const *self.bytes,
             #[inline(always)]
             |index, hash| {
-                let new = self.guarded_insert(cells, hash).map_err(|cause| cause.after(index))?;
+                let new = self.guarded_insert(guard, cells, hash).map_err(|cause| cause.after(index))?;
                 if let Some(answer) = answers.get_mut(index) {
                     *answer = new;
                 }
                 Ok(())
             },
-        )))
+        )
     }
 
     /// Adds a key unless it is new and there is no room, and says whether it was new.
     #[inline(always)]
-    fn guarded_insert(&mut self, cells: impl Cells, hash: Hash) -> Result<bool> {
-        let room = self.room.unwrap_or_else(|| self.measure_room());
-        self.room = Some(room);
-        if room == 0 && !cells.test(&self.bytes, hash) {
-            return Err(self.full());
+    fn guarded_insert(&mut self, guard: &mut Guard, cells: impl Cells, hash: Hash) -> Result<bool> {
+        let shape = self.header.shape;
+        if !guard.fits(shape.cells_per_key()) && !cells.test(&self.bytes, hash) {
+            guard.admit(self, cells.positions(hash))?;
         }
-        let new = cells.set(&mut self.bytes, hash);
-        self.room = Some(room.saturating_sub(new.into()));
-        self.add_to_count((new > 0).into());
-        Ok(new > 0)
-    }
-
-    #[cold]
-    fn measure_room(&self) -> u64 {
-        self.bit_limit().saturating_sub(self.bits_set())
+        let gained = cells.set(&mut self.bytes, hash);
+        guard.count_set(shape, gained.into());
+        self.add_to_count((gained > 0).into());
+        Ok(gained > 0)
     }
 
     #[inline(always)]
@@ -141,7 +153,7 @@ impl Table {
 
     pub(super) fn clear(&mut self) {
         self.bytes.fill(0);
-        self.room = None;
+        self.guard.iter_mut().for_each(Guard::clear);
         self.header.recorded = self.header.recorded.map(|recorded| Recorded { count: 0, ..recorded });
     }
 
@@ -154,9 +166,11 @@ impl Table {
             Error::unless_same("capacity", ours.capacity, theirs.capacity)?;
             Error::unless_same("rate", crate::Setting::Rate(ours.rate), crate::Setting::Rate(theirs.rate))?;
         }
-        let united = count_ones(words(&self.bytes).zip(words(&other.bytes)).map(|(ours, theirs)| ours | theirs));
-        self.room = Some(self.bit_limit().checked_sub(united).ok_or_else(|| self.full())?);
-        Classic::unite(&mut self.bytes, &other.bytes);
+        // Whichever of the two knows what it was built for speaks for both, so the order does not matter.
+        let (first, second) =
+            if self.promise.is_none() && other.promise.is_some() { (other, &*self) } else { (&*self, other) };
+        (self.guard, self.promise) = (Some(first.guard().united(first, second, &second.guard())?), first.promise);
+        combine(&mut self.bytes, &other.bytes, |ours, theirs| ours | theirs);
         self.add_to_count(theirs.recorded.map_or(0, |recorded| recorded.count));
         Ok(())
     }

@@ -67,6 +67,11 @@ pub trait Allocated: Table + Sized {
     /// Puts a table together. `table` has the size that `plan` gives, and `overflow` is as in a file.
     fn assemble(plan: Plan, counts: Counts, table: Buffer, overflow: &[u8]) -> Result<Self>;
 
+    /// Allocates an empty table.
+    fn empty(plan: Plan) -> Result<Self> {
+        Self::assemble(plan, Counts::default(), Buffer::zeroed(plan.bytes())?, &[])
+    }
+
     /// A copy, if there is memory for one.
     fn try_clone(&self) -> Result<Self>;
 }

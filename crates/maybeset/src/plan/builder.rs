@@ -90,7 +90,8 @@ impl<F> Builder<F> {
         self
     }
 
-    /// A budget for the table. With a capacity it buys the best rate, and otherwise the most keys.
+    /// A budget. With a capacity it buys the best rate, and otherwise the most keys. It is also a
+    /// [`memory_limit`](Self::memory_limit).
     pub fn memory(mut self, bytes: u64) -> Self {
         self.settings.memory = Some(bytes);
         self
@@ -146,8 +147,9 @@ impl<F> Builder<F> {
         self
     }
 
-    /// Cuckoo and growing kinds: the most bytes that the table and its overflow may come to. While
-    /// it doubles, a growing filter also holds its old table, which is half the size.
+    /// The kinds that remove: the most bytes that the table and its overflow may come to, counting
+    /// the old table while a growing filter doubles. A cuckoo kind refuses a key that needs more. A
+    /// counting filter takes it, but a counter that it has no room to follow past 14 stays set for good.
     pub fn memory_limit(mut self, bytes: u64) -> Self {
         self.settings.memory_limit = Some(bytes);
         self
@@ -190,9 +192,10 @@ impl Settings {
                 self.fingerprint_bits.is_some_and(|bits| !FINGERPRINT_BITS.contains(&bits)),
                 "fingerprints must have 8 to 32 bits",
             ),
+            (!evicts && self.eviction_limit.is_some(), "only the cuckoo and growing kinds take an eviction limit"),
             (
-                !evicts && (self.eviction_limit.is_some() || self.memory_limit.is_some()),
-                "only the cuckoo and growing kinds take an eviction or memory limit",
+                !self.kind.removes() && self.memory_limit.is_some(),
+                "only the counting, cuckoo and growing kinds take a memory limit",
             ),
             (self.eviction_limit > Some(MAX_EVICTION_LIMIT), "the eviction limit must be 100,000 at most"),
         ];
@@ -227,8 +230,10 @@ impl Settings {
             (None, None, _) if self.kind == Kind::Growing => self.sized(1, self.rate)?,
             (None, None, _) => return Err(Error::InvalidArgument("this kind needs a capacity")),
         };
-        Plan { memory_limit: self.memory, ..plan }.check_limit(plan.bytes())?;
-        plan.check_limit(plan.bytes()).map(|()| plan)
+        let bounded = Plan { memory_limit: self.memory.into_iter().chain(self.memory_limit).min(), ..plan };
+        bounded.check_limit(plan.bytes())?;
+        // Only the kinds that remove have an overflow, and so could come to more than their table.
+        Ok(if self.kind.removes() { bounded } else { plan })
     }
 
     fn classic_outright(&self, bits: u64) -> Result<Plan> {
@@ -251,7 +256,8 @@ impl Settings {
     }
 
     fn sized(&self, capacity: u64, asked: Option<f64>) -> Result<Plan> {
-        let (rate, floor) = (asked.unwrap_or(DEFAULT_RATE), hash_floor(capacity));
+        let rate = asked.unwrap_or(DEFAULT_RATE);
+        let floor = if self.kind == Kind::Classic { Classic::floor(capacity, rate) } else { hash_floor(capacity) };
         let bloom = |geometry: Option<Geometry>| {
             if rate <= floor && floor < 1e-7 {
                 return Err(too_low(floor));

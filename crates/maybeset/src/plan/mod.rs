@@ -11,7 +11,7 @@ pub(crate) use builder::MAX_EVICTION_LIMIT;
 pub(crate) use builder::Settings;
 pub use kind::Kind;
 
-use crate::kinds::bloom::{Layout, blocked::Blocked, classic::Classic, counting::Counting};
+use crate::kinds::bloom::{Layout, blocked::Blocked, classic::Classic, counting::Counting, fill::Fill, guard::Promise};
 use crate::kinds::cuckoo::{Scheme, fixed::Fixed, growing::Growing};
 use crate::{Error, Result};
 
@@ -88,7 +88,8 @@ impl Plan {
             Geometry::Fixed(scheme) => scheme.rate_at(self.capacity),
             Geometry::Growing(scheme) => scheme.weight(0) * self.capacity as f64,
         };
-        (table + hash_floor(self.capacity)).min(1.0)
+        let is_classic = self.kind() == Kind::Classic;
+        (table + if is_classic { Classic::floor(self.capacity, self.rate) } else { hash_floor(self.capacity) }).min(1.0)
     }
 
     /// The bytes in the table.
@@ -147,6 +148,19 @@ impl Plan {
             Geometry::Fixed(scheme) => Some((scheme.buckets(), scheme.packing().value_bits())),
             Geometry::Growing(scheme) => Some((scheme.buckets(), scheme.packing().value_bits())),
             Geometry::Blocked(_) | Geometry::Classic(_) | Geometry::Counting(_) => None,
+        }
+    }
+
+    /// The keys and the rate that it is for.
+    pub(crate) fn promise(&self) -> Promise {
+        Promise { capacity: self.capacity, rate: self.rate }
+    }
+
+    /// Restates an error about some part of the memory limit as one about the whole.
+    pub(crate) fn blame_limit(&self, cause: Error) -> Error {
+        match (cause, self.memory_limit) {
+            (Error::Limit { unit, .. }, Some(limit)) => Error::Limit { limit, unit },
+            (cause, _) => cause,
         }
     }
 

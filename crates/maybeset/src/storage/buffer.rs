@@ -1,7 +1,7 @@
 //! The bytes of a table that a filter owns: on the heap, or in a private mapping of a file.
 #![allow(unsafe_code)]
 
-use alloc::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
+use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc, handle_alloc_error};
 use core::ops::{Deref, DerefMut, Range};
 use core::ptr::NonNull;
 use core::slice;
@@ -10,6 +10,10 @@ use crate::{Error, Result};
 
 const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
+const HAS_HUGE_PAGES: bool = cfg!(all(feature = "std", target_os = "linux"));
+
+/// From this size on, pages cost nothing until they are written. Below it, zeroing takes milliseconds.
+const LAZY_FROM: usize = 32 << 20;
 
 /// Bytes that start on a cache line, unless [`narrow`](Self::narrow) has moved the start off one.
 pub struct Buffer {
@@ -31,23 +35,25 @@ unsafe impl Send for Buffer {}
 unsafe impl Sync for Buffer {}
 
 impl Buffer {
-    /// Allocates `bytes` zeros.
+    /// Allocates `bytes` zeros, and at most a cache line more.
     pub(crate) fn zeroed(bytes: u64) -> Result<Self> {
         let refused = || Error::OutOfMemory { bytes };
         let len = usize::try_from(bytes).map_err(|_| refused())?;
-        let huge = cfg!(all(feature = "std", target_os = "linux")) && len >= HUGE_PAGE;
-        let align = if huge { HUGE_PAGE } else { CACHE_LINE };
-        // Aligning by hand keeps this a `calloc`, whose pages cost nothing until they are written.
-        let layout = len.checked_add(align).and_then(|size| Layout::array::<u8>(size).ok()).ok_or_else(refused)?;
-        // SAFETY: the layout's size is at least `align`, so it is not zero.
-        let base = NonNull::new(unsafe { alloc_zeroed(layout) }).ok_or_else(refused)?;
-        // SAFETY: the step is less than `align`, so `len` bytes of the allocation follow it.
-        let start = unsafe { base.add(base.addr().get().wrapping_neg() % align) };
-        #[cfg(all(feature = "std", target_os = "linux"))]
-        if huge {
-            // SAFETY: the range is page-aligned and inside the allocation, and this advice leaves
-            // its contents alone. A refusal only costs speed.
-            unsafe { libc::madvise(start.as_ptr().cast(), len - len % HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        // The system's allocator is lazy only if it is asked for no alignment, so a large table is
+        // aligned by hand. Its two ends then miss out on huge pages, which a smaller one would feel.
+        let lazy = len >= LAZY_FROM;
+        let align = if HAS_HUGE_PAGES && len >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
+        let (size, align) = if lazy { (len.saturating_add(CACHE_LINE - 1), 1) } else { (len.max(1), align) };
+        let layout = Layout::from_size_align(size, align).map_err(|_| refused())?;
+        // SAFETY: the layout's size is not zero.
+        let base =
+            NonNull::new(unsafe { if lazy { alloc_zeroed(layout) } else { alloc(layout) } }).ok_or_else(refused)?;
+        // SAFETY: the step is zero unless the table is lazy, and then the size allows for it.
+        let start = unsafe { base.add(base.addr().get().wrapping_neg() % CACHE_LINE) };
+        ask_for_huge_pages(start, len);
+        if !lazy {
+            // SAFETY: these `len` bytes are inside the allocation.
+            unsafe { start.write_bytes(0, len) };
         }
         Ok(Self { start, len, owner: Owner::Heap(base, layout) })
     }
@@ -78,6 +84,19 @@ impl Buffer {
         // SAFETY: indexing has just checked that the range lies inside the buffer.
         self.start = unsafe { self.start.add(range.start) };
         self
+    }
+}
+
+/// Huge pages spare random probes most of their TLB misses. This must come before the first write.
+fn ask_for_huge_pages(_start: NonNull<u8>, _len: usize) {
+    #[cfg(all(feature = "std", target_os = "linux"))]
+    {
+        let skipped = _start.addr().get().wrapping_neg() % HUGE_PAGE;
+        let (first, whole) = (_start.as_ptr().wrapping_add(skipped), _len.saturating_sub(skipped) / HUGE_PAGE);
+        if whole > 0 {
+            // SAFETY: this advice leaves the contents of any memory alone. A refusal only costs speed.
+            unsafe { libc::madvise(first.cast(), whole * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 #![cfg(feature = "foreign")]
 
 mod damage;
+mod footers;
 mod parquet;
 mod usage;
 mod vectors;

@@ -55,13 +55,10 @@ fn what_cannot_be_encoded_is_an_error() {
     assert_error(column("pyarrow", "stamp"), "timestamps");
     assert_error(column("duckdb", "time"), "times");
     let malformed = [
-        ("i32", "4294967296"),
         ("f64", "NaN"),
         ("date", "1900-02-29"),
         ("date", "2024-00-10"),
         ("date", "19000"),
-        ("dec4", "1.234"),
-        ("dec4", "1000"),
         ("dec4", "-"),
         ("dec38", "1e3"),
         ("uuid", "0011"),
@@ -74,6 +71,18 @@ fn what_cannot_be_encoded_is_an_error() {
     assert_error(column("pyarrow", "date").unwrap().contains(AnyKey::Integer(0)), "key encoding");
     assert_error(column("pyarrow", "i64").unwrap().set_keys(Some(Encoding::Bytes)), "key encoding");
     column("pyarrow", "i32").unwrap().set_keys(Some(Encoding::Integer)).unwrap();
+}
+
+#[test]
+fn a_key_outside_the_columns_range_is_absent() {
+    // The first three have the bits of values that are there.
+    let outside =
+        [("i32", "4294967295"), ("i32", "4294967296"), ("u32", "-1"), ("dec4", "1.501"), ("dec4", "100000000")];
+    for (file, (name, key)) in ["pyarrow", "duckdb"].into_iter().flat_map(|file| outside.map(|case| (file, case))) {
+        let (filter, inside) = (column(file, name).unwrap(), if name == "dec4" { "1.5" } else { "0" });
+        assert!(!filter.contains(AnyKey::Typed(key.as_bytes())).unwrap(), "{file} {name} {key}");
+        assert_eq!(positives(&filter, &[key, inside].repeat(700)), [inside; 700]);
+    }
 }
 
 #[test]
@@ -103,10 +112,9 @@ fn a_parquet_file_is_never_changed() {
 }
 
 #[test]
+#[ignore = "needs PARQUET_TESTING_DIR to name the data folder of apache/parquet-testing"]
 fn files_of_apache_parquet_testing() {
-    let Some(folder) = std::env::var_os("PARQUET_TESTING_DIR").map(PathBuf::from) else {
-        return eprintln!("skipped: set PARQUET_TESTING_DIR to the data folder of apache/parquet-testing");
-    };
+    let folder = PathBuf::from(std::env::var_os("PARQUET_TESTING_DIR").expect("PARQUET_TESTING_DIR is not set"));
     let values: Vec<_> = "Hello,This is,a,test,How,are you,doing ,today,the quick,brown fox,jumps,over,the lazy,dog"
         .split(',')
         .collect();

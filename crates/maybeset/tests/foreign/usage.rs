@@ -125,8 +125,11 @@ fn overfilling_is_refused() {
     let keys = numbered("key-", 0..10_000);
     for kind in Kind::FOREIGN {
         let built = empty(kind, 1000, 0.01);
-        // Nothing in a Parquet filter's file says what it was built for.
-        for mut filter in (kind != Kind::Parquet).then(|| reloaded(&built)).into_iter().chain([built]) {
+        let mut loaded = reloaded(&built);
+        if kind == Kind::Parquet {
+            loaded.set_promise(None, 0.01).unwrap();
+        }
+        for mut filter in [loaded, built.try_clone().unwrap(), built] {
             let stop = filter.insert_many(&typed(&filter, &keys)).unwrap_err();
             assert!(matches!(stop.cause, Error::Full { .. }) && stop.inserted > 1000, "{kind}");
             assert!(filter.current_rate() < 0.035, "{kind}");
@@ -140,12 +143,48 @@ fn overfilling_is_refused() {
 }
 
 #[test]
+fn a_filter_with_no_promise_stops_at_a_tenth() {
+    let keys = numbered("key-", 0..10_000);
+    for built in [empty(Kind::Parquet, 1000, 0.01), empty(Kind::Guava, 5000, 0.5), empty(Kind::Spark, 5000, 0.5)] {
+        let (mut filter, mut generous) = (reloaded(&built), reloaded(&built));
+        let stop = filter.insert_many(&typed(&filter, &keys)).unwrap_err();
+        assert!(matches!(stop.cause, Error::Full { .. }) && (0.085..0.11).contains(&filter.current_rate()));
+        generous.set_promise(None, 0.2).unwrap();
+        generous.insert_many(&typed(&generous, &keys)).unwrap_err();
+        assert!((0.36..0.42).contains(&generous.current_rate()), "{}", generous.current_rate());
+        assert_error(filter.merge(&reloaded(&generous)), "full");
+        filter.merge(&generous).unwrap();
+    }
+    assert_error(empty(Kind::Dcso, 10, 0.01).set_promise(None, 0.2), "rate differs");
+    assert_error(empty(Kind::Bloom, 10, 0.01).set_promise(None, 0.2), "rate differs");
+    assert_error(empty(Kind::Guava, 10, 0.01).set_promise(None, 2.0), "above 0 and below 1");
+}
+
+#[test]
+fn a_tiny_filter_is_refused_before_a_quarter() {
+    let (keys, strangers) = (numbered("key-", 0..2000), numbered("probe-", 0..2000));
+    for (kind, capacity) in Kind::FOREIGN.into_iter().flat_map(|kind| (1..=40).map(move |capacity| (kind, capacity))) {
+        let built = holding(kind, capacity, &keys[..1]);
+        for mut filter in [reloaded(&built), built] {
+            let refused = keys.iter().filter(|key| filter.insert(AnyKey::Bytes(key.as_bytes())).is_err()).count();
+            let rate = positives(&filter, &strangers).len() as f64 / 2000.0;
+            assert!(refused > 1000 && rate < 0.25, "{kind} for {capacity}: {rate}");
+        }
+    }
+}
+
+#[test]
 fn filling_to_capacity_is_never_refused() {
     for (kind, rate) in Kind::FOREIGN.into_iter().flat_map(|kind| [0.999, 0.3, 0.0105, 1e-6].map(|rate| (kind, rate))) {
         for capacity in (1..=100).chain([20_000]) {
             let built = empty(kind, capacity.into(), rate);
             let keys = typed(&built, &numbered(&format!("{capacity}-"), 0..capacity));
-            for mut filter in [reloaded(&built), built] {
+            let mut loaded = reloaded(&built);
+            // Nothing in these files says what they were built for.
+            if kind == Kind::Parquet || loaded.foreign().unwrap().hashes() == 1 {
+                loaded.set_promise(Some(capacity.into()), rate).unwrap();
+            }
+            for mut filter in [loaded, built] {
                 assert!(filter.insert_many(&keys).is_ok(), "{kind}, {capacity} keys at {rate}");
             }
         }

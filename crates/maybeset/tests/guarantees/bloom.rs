@@ -1,4 +1,4 @@
-//! Estimates, set operations, overfilling and counters.
+//! Estimates, set operations and overfilling.
 
 use maybeset::*;
 
@@ -40,6 +40,52 @@ fn guarded_inserts_stop_at_twice_the_rate() {
         // Keys that it has cost nothing, and a new one is still refused.
         filter.insert_many(&batch(&filter, 0..held)).unwrap();
         assert!(filter.insert(AnyKey::Integer(held)).is_err());
+    }
+}
+
+#[test]
+fn a_tiny_filter_is_refused_before_ten_times_its_rate() {
+    for (kind, rate) in BLOOM_KINDS.into_iter().flat_map(|kind| [0.05, 1e-2, 1e-4, 1e-9].map(|rate| (kind, rate))) {
+        for capacity in (1..=30).chain([60, 200, 1000]) {
+            let built = filled(kind, capacity, rate, capacity);
+            let (loaded, mut merged) = (AnyFilter::from_bytes(&built.to_bytes().unwrap()).unwrap(), built.clone());
+            let mut shard = built.clone();
+            for key in capacity..capacity + 300 {
+                shard.clear().unwrap();
+                _ = shard.insert(AnyKey::Integer(key)).and_then(|()| merged.merge(&shard));
+            }
+            // Chance alone may have taken it further while it was within its capacity.
+            let bound = built.current_rate().max(10.0 * rate);
+            assert!(merged.current_rate() <= bound, "{kind} for {capacity} at {rate}");
+            for mut filter in [loaded, built] {
+                let refused = (capacity..3000).filter(|&key| filter.insert(AnyKey::Integer(key)).is_err()).count();
+                assert!(refused > 0 && filter.current_rate() <= bound, "{kind} for {capacity} at {rate}");
+            }
+        }
+    }
+}
+
+#[test]
+fn guarded_calls_see_what_unguarded_ones_added() {
+    for (capacity, batch) in [(300, 1), (50_000, 1), (50_000, 20), (50_000, 3000)] {
+        let (mut filter, mut next) = (BloomFilter::<u64>::new(capacity, 0.01).unwrap(), 0);
+        // Repeats are charged to the guard too, and set nothing.
+        while filter.insert_if_absent(&next).is_ok() {
+            filter.insert_many(&keys(next.saturating_sub(batch)..next + 2));
+            next += 2;
+        }
+        let ratio = filter.current_rate() / 0.01;
+        assert!(if capacity > 300 { (1.9..2.1).contains(&ratio) } else { ratio < 10.0 }, "{ratio}");
+        assert!(filter.clone().insert_if_absent(&next).is_err() && (0..next).all(|key| filter.contains(&key)));
+    }
+}
+
+/// Reading the table for each pair of calls would take many minutes here, against milliseconds.
+#[test]
+fn a_mix_of_calls_does_not_read_the_table() {
+    let mut filter = BloomFilter::<u64>::new(200_000_000, 0.01).unwrap();
+    for key in 0..100_000 {
+        assert!(filter.insert(&(key % 500)) == (key < 500) && !filter.insert_if_absent(&(key % 500)).unwrap());
     }
 }
 
@@ -104,33 +150,6 @@ fn the_same_keys_give_the_same_bytes_in_every_form() {
     assert_eq!((atomic.estimated_keys(), atomic.current_rate()), (plain.estimated_keys(), plain.current_rate()));
     for bytes in [counting.to_bloom().unwrap().to_bytes(), BloomFilter::from(atomic).to_bytes(), inline.to_bytes()] {
         assert!(bytes.unwrap() == plain.to_bytes().unwrap());
-    }
-}
-
-#[test]
-fn counters_neither_wrap_nor_fall_after_saturating() {
-    for repeats in 1..300 {
-        let mut filter = CountingBloomFilter::<str>::new(100, 1e-4).unwrap();
-        filter.insert_many(&vec!["key"; repeats]);
-        assert_eq!(filter.count("key"), if repeats < 15 { repeats as u64 } else { u64::MAX });
-        assert_eq!(filter.remove_many(&vec!["key"; repeats - 1]).unwrap(), repeats - 1);
-        assert!(filter.contains("key"));
-        let before = filter.clone();
-        assert!(!filter.remove("absent").unwrap() && filter == before);
-    }
-}
-
-#[test]
-fn merged_counters_add_and_saturate() {
-    let of = |repeats| {
-        let mut filter = CountingBloomFilter::<u64>::new(100, 0.01).unwrap();
-        (0..20).for_each(|key| filter.insert_many(&vec![key; repeats]));
-        filter
-    };
-    for (ours, theirs) in [(1, 2), (9, 9), (15, 1)] {
-        let mut merged = of(ours);
-        merged.merge(&of(theirs)).unwrap();
-        assert_eq!(merged, of(ours + theirs));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bloom;
 mod contracts;
+mod counters;
 mod cuckoo;
 mod files;
 mod growth;

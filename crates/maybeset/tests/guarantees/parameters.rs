@@ -38,7 +38,7 @@ fn extreme_but_valid_parameters_work() {
 fn a_rate_out_of_reach_names_one_that_works() {
     let cases = [
         (Kind::Bloom, 1e-12, 5.5e-11),
-        (Kind::Classic, 1e-12, 5.5e-11),
+        (Kind::Classic, 1e-12, 1.7e-10),
         (Kind::Cuckoo, 1e-12, 1.9e-9),
         (Kind::Growing, 1e-20, 5.7e-15),
     ];
@@ -107,12 +107,33 @@ fn unlike_filters_do_not_merge() {
 }
 
 #[test]
-fn slices_of_unequal_length_do_not_panic() {
+fn too_few_answers_are_never_a_silent_no() {
     let (mut filter, keys) = (BloomFilter::<u64>::new(100, 0.01).unwrap(), keys(0..50));
     assert!(filter.first_seen(&keys, &mut [false; 20]).is_err());
     assert_eq!(filter.estimated_keys(), 0.0);
-    assert_eq!(filter.contains_many(&keys, &mut [false; 20]), 20);
     assert_eq!(filter.contains_many(&keys, &mut [false; 70]), 50);
+    for (keys, answers) in [(&keys[..3], 0), (&keys[..], 49)] {
+        assert!(std::panic::catch_unwind(|| filter.contains_many(keys, &mut vec![false; answers])).is_err());
+        #[cfg(feature = "rayon")]
+        assert!(std::panic::catch_unwind(|| filter.par_contains_many(keys, &mut vec![false; answers])).is_err());
+    }
+}
+
+#[test]
+fn a_memory_budget_is_a_bound() {
+    for kind in Kind::PLANNED {
+        let built = AnyFilter::builder(kind, Encoding::Integer).rate(0.01).memory(131_580).build().unwrap();
+        let (mut filter, mut stream) = (AnyFilter::from_bytes(&built.to_bytes().unwrap()).unwrap(), built.batch());
+        stream.extend(&Vec::from_iter((0..3_000_000u64).map(|index| index / 16))).unwrap();
+        let stop = filter.insert_many(&stream).unwrap_err();
+        assert!(matches!(stop.cause, Error::Full { .. } | Error::Limit { limit: 131_580, .. }), "{kind}: {stop}");
+        assert!(filter.memory_bytes() <= 131_580, "{kind}");
+        assert_eq!(hits(&filter, 0..stop.inserted as u64 / 16), stop.inserted as u64 / 16);
+    }
+    let shared = ConcurrentCuckooFilter::<u64>::builder().capacity(50_000).memory_limit(150_000).build().unwrap();
+    let stop = shared.insert_many(&keys(0..5000).repeat(10)).unwrap_err();
+    assert!(matches!(stop.cause, Error::Limit { limit: 150_000, .. }) && shared.len() == stop.inserted as u64);
+    assert!(CuckooFilter::from(shared).memory_bytes() <= 150_000);
 }
 
 #[test]

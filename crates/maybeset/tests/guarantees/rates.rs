@@ -81,6 +81,18 @@ fn the_classic_filter_has_the_textbook_size() {
 }
 
 #[test]
+fn the_classic_filter_budgets_for_three_times_the_floor() {
+    for (capacity, rate) in [(1_000_000_000, 2e-10), (1_000_000_000, 1e-9), (100_000_000, 1e-10), (1000, 1e-15)] {
+        let plan = Plan::new(Kind::Classic, capacity, rate).unwrap();
+        let (m, k) = (plan.cells().unwrap() as f64, f64::from(plan.hashes().unwrap()));
+        let table = (1.0 - (-k * capacity as f64 / m).exp()).powf(k);
+        assert!(table + 3.0 * hash_floor(capacity) <= rate * 1.0001, "{capacity} at {rate}");
+    }
+    // Where the floor is negligible, the size is still that of release 0.1, so that shards merge.
+    assert_eq!(Plan::new(Kind::Classic, 10_000_000, 1e-9).unwrap().cells(), Some(431340465));
+}
+
+#[test]
 fn the_cuckoo_filter_is_small() {
     let mut filter = CuckooFilter::<u64>::builder().capacity(100_000).fingerprint_bits(16).build().unwrap();
     filter.insert_many(&keys(0..100_000)).unwrap();

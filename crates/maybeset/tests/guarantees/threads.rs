@@ -133,16 +133,49 @@ fn threads_that_share_a_block_lose_no_bits() {
     }
 }
 
+#[test]
+fn a_shared_bloom_filter_stops_at_twice_its_rate() {
+    for (capacity, rate, most) in
+        [(1, 0.01, 10.0), (100, 0.01, 10.0), (40, 1e-9, 10.0), (200_000, 0.01, 2.1), (200_000, 1e-6, 2.1)]
+    {
+        // Some keys come with the plain filter, some by unguarded calls, and the rest from racing threads.
+        let mut plain = BloomFilter::<u64>::new(capacity, rate).unwrap();
+        plain.extend(0..capacity / 3);
+        let filter = &AtomicBloomFilter::try_from(plain).unwrap();
+        filter.insert_many(&keys(0..capacity / 2));
+        let fill = |writer: u64| {
+            let offered = keys(writer << 32..(writer << 32) + 300_000);
+            let stop = filter.first_seen(&offered, &mut vec![false; offered.len()]).unwrap_err();
+            assert!(
+                matches!(stop.cause, Error::Full { .. })
+                    && offered[..stop.inserted].iter().all(|key| filter.contains(key))
+            );
+        };
+        scope(|scope| (1..4).for_each(|writer| _ = scope.spawn(move || fill(writer))));
+        assert!(
+            (1.0..most).contains(&(filter.current_rate() / rate)),
+            "{capacity} at {rate}: {}",
+            filter.current_rate()
+        );
+        assert_eq!(filter.estimated_keys(), filter.snapshot().unwrap().estimated_keys());
+        filter.first_seen(&keys(0..capacity / 2), &mut vec![true; capacity as usize / 2]).unwrap();
+        filter.clear();
+        filter.first_seen(&keys(0..capacity), &mut vec![false; capacity as usize]).unwrap();
+    }
+}
+
 #[cfg(feature = "rayon")]
 #[test]
 fn parallel_batches_match_serial_ones() {
     let (members, asked) = (keys(0..300_000), keys(150_000..450_000));
     let (mut serial_answers, mut parallel_answers) = (vec![false; asked.len()], vec![true; asked.len()]);
+    // The hot keys take a counting filter past what its counters hold.
+    let repeating = [members.clone(), keys(0..100).repeat(20)].concat();
     macro_rules! check {
         ($($new:expr),*) => {$(
             #[allow(unused_mut)]
             let (mut serial, mut parallel) = ($new.unwrap(), $new.unwrap());
-            _ = (serial.insert_many(&members), parallel.par_insert_many(&members));
+            _ = (serial.insert_many(&repeating), parallel.par_insert_many(&repeating));
             serial.contains_many(&asked, &mut serial_answers);
             assert_eq!(parallel.par_contains_many(&asked, &mut parallel_answers), asked.len());
             assert!(serial_answers == parallel_answers && !serial_answers[..150_000].contains(&false));

@@ -1,12 +1,15 @@
-//! Parquet values that are written as text but stored as something else.
+//! Parquet values that are not hashed as they are given.
 
 use alloc::vec::Vec;
 use core::str::{self, FromStr};
 
-use crate::{Error, Result};
+use crate::key::text::parse_integer;
+use crate::{AnyKey, Encoding, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Logical {
+    Int32,
+    Uint32,
     /// Exactly this many bytes.
     Fixed(u32),
     Uuid,
@@ -23,38 +26,54 @@ pub(crate) enum Logical {
 }
 
 impl Logical {
-    /// Replaces `out` with the stored bytes of a value.
-    pub(crate) fn encode(self, key: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    /// The type of key that it is asked with.
+    pub(crate) fn encoding(self) -> Encoding {
+        if matches!(self, Self::Int32 | Self::Uint32) { Encoding::Int32 } else { Encoding::Bytes }
+    }
+
+    /// Replaces `out` with the stored bytes of a value. Says `false` for a well-formed value that is
+    /// outside the column's range, and so is in no row.
+    pub(crate) fn encode(self, key: AnyKey<'_>, out: &mut Vec<u8>) -> Result<bool> {
         out.clear();
-        let text = || str::from_utf8(key.trim_ascii()).ok();
-        let mut put = |bytes: &[u8]| out.extend_from_slice(bytes);
-        // Adding zero turns -0 into 0. NaN has many encodings, so it cannot be looked up.
-        let (done, expected) = match self {
-            Self::Fixed(len) => (
-                (key.len() as u64 == u64::from(len)).then(|| put(key)),
-                "not as long as the column's fixed-length values",
-            ),
-            Self::Uuid => (text().and_then(uuid).map(|id| put(&id.to_be_bytes())), "not a UUID of 32 hex digits"),
-            Self::Float => {
-                (text().and_then(number::<f32>).map(|value| put(&(value + 0.0).to_le_bytes())), NOT_A_NUMBER)
+        let mismatch = || key.mismatch(self.encoding());
+        let integer = || match key {
+            AnyKey::Integer(value) => Ok(value),
+            AnyKey::Typed(text) => parse_integer(text),
+            AnyKey::Bytes(_) => Err(mismatch()),
+        };
+        let bytes = || match key {
+            AnyKey::Bytes(bytes) | AnyKey::Typed(bytes) => Ok(bytes),
+            AnyKey::Integer(_) => Err(mismatch()),
+        };
+        // Text that is not UTF-8 is as malformed as no text at all.
+        let text = || bytes().map(|bytes| str::from_utf8(bytes.trim_ascii()).unwrap_or_default());
+        match self {
+            Self::Int32 => out.extend(i32::try_from(integer()?.cast_signed()).into_iter().flat_map(i32::to_le_bytes)),
+            Self::Uint32 => out.extend(u32::try_from(integer()?).into_iter().flat_map(u32::to_le_bytes)),
+            // Another length is most likely the value written in hex, which must not get a silent "no".
+            Self::Fixed(len) if bytes()?.len() as u64 != u64::from(len) => {
+                return Err(Error::InvalidKey("not as long as the column's fixed-length values"));
             }
-            Self::Double => {
-                (text().and_then(number::<f64>).map(|value| put(&(value + 0.0).to_le_bytes())), NOT_A_NUMBER)
+            Self::Fixed(_) => return bytes().map(|bytes| out.extend(bytes)).map(|()| true),
+            Self::Uuid => {
+                out.extend(uuid(text()?).ok_or(Error::InvalidKey("not a UUID of 32 hex digits"))?.to_be_bytes())
             }
+            // Adding zero turns -0 into 0.
+            Self::Float => out.extend((number::<f32>(text()?)? + 0.0).to_le_bytes()),
+            Self::Double => out.extend((number::<f64>(text()?)? + 0.0).to_le_bytes()),
             Self::Date => {
-                (text().and_then(days).map(|days| put(&days.to_le_bytes())), "not a date written as YYYY-MM-DD")
+                out.extend(days(text()?).ok_or(Error::InvalidKey("not a date written as YYYY-MM-DD"))?.to_le_bytes())
             }
             Self::Decimal { scale, bytes, big_endian } => {
                 let fits = |value: &i128| matches!(value >> (8 * bytes - 1), 0 | -1);
-                let value = text().and_then(|text| unscaled(text, scale.into())).filter(fits);
-                let done = value.map(|value| put(&value.to_le_bytes()[..bytes as usize]));
+                let value = unscaled(text()?, scale.into())?.filter(fits);
+                out.extend(value.into_iter().flat_map(i128::to_le_bytes).take(bytes as usize));
                 if big_endian {
                     out.reverse();
                 }
-                (done, "not a decimal number that fits the column's digits")
             }
-        };
-        done.ok_or(Error::InvalidKey(expected))
+        }
+        Ok(!out.is_empty())
     }
 
     /// The stored bytes of -0 and of 0, which are equal as values, if the type has both.
@@ -67,10 +86,9 @@ impl Logical {
     }
 }
 
-const NOT_A_NUMBER: &str = "not a number";
-
-fn number<F: FromStr + Copy + Into<f64>>(text: &str) -> Option<F> {
-    text.parse().ok().filter(|&value: &F| !value.into().is_nan())
+/// NaN has many encodings, so it cannot be looked up.
+fn number<F: FromStr + Copy + Into<f64>>(text: &str) -> Result<F> {
+    text.parse().ok().filter(|&value: &F| !value.into().is_nan()).ok_or(Error::InvalidKey("not a number"))
 }
 
 fn uuid(text: &str) -> Option<u128> {
@@ -79,18 +97,18 @@ fn uuid(text: &str) -> Option<u128> {
     digits.next().is_none().then_some(id)
 }
 
-/// A decimal number times `10^scale`, if that is whole.
-fn unscaled(text: &str, scale: usize) -> Option<i128> {
+/// A decimal number times `10^scale`, unless that is not whole or is too large.
+fn unscaled(text: &str, scale: usize) -> Result<Option<i128>> {
     let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let (kept, dropped) = fraction.split_at_checked(scale.min(fraction.len()))?;
-    if whole.len() + fraction.len() == 0 || dropped.bytes().any(|digit| digit != b'0') {
-        return None;
+    if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|digit| digit.is_ascii_digit()) {
+        return Err(Error::InvalidKey("not a decimal number, such as -1.50"));
     }
-    let mut digits = whole.chars().chain(kept.chars()).chain(core::iter::repeat_n('0', scale - kept.len()));
-    let value =
-        digits.try_fold(0i128, |value, digit| value.checked_mul(10)?.checked_add(digit.to_digit(10)?.into()))?;
-    Some(if text.starts_with('-') { -value } else { value })
+    let (kept, dropped) = fraction.split_at(scale.min(fraction.len()));
+    let mut digits = whole.bytes().chain(kept.bytes()).chain(core::iter::repeat_n(b'0', scale - kept.len()));
+    let value = digits.try_fold(0i128, |value, digit| value.checked_mul(10)?.checked_add((digit - b'0').into()));
+    let value = value.filter(|_| dropped.bytes().all(|digit| digit == b'0'));
+    Ok(value.map(|value| if text.starts_with('-') { -value } else { value }))
 }
 
 /// The days from 1970-01-01 to a date in the Gregorian calendar.

@@ -9,9 +9,9 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use std::io::{Read, Seek, SeekFrom};
 
-use footer::{Leaf, Place, required};
+use footer::{Footer, Leaf, Place, required};
 pub(crate) use logical::Logical;
-use thrift::{Flaw, Value};
+use thrift::{Flaw, I32, STRUCT, Value};
 
 use super::cells::BLOCK_BYTES;
 use super::hash::{ForeignHasher, Keys};
@@ -33,6 +33,7 @@ pub struct Column {
     name: String,
     pub(super) tables: Vec<Table>,
     row_groups: usize,
+    unfiltered: usize,
 }
 
 impl Column {
@@ -46,14 +47,14 @@ impl Column {
         self.row_groups
     }
 
-    /// How many of those have no filter. If any has none, every key may be present.
+    /// How many of those have values and no filter. If any does, every key may be present.
     pub fn unfiltered_row_groups(&self) -> usize {
-        self.row_groups - self.tables.len()
+        self.unfiltered
     }
 
     pub(super) fn try_clone(&self) -> Result<Self> {
         let tables = self.tables.iter().map(Table::try_clone).collect::<Result<_>>()?;
-        Ok(Self { name: self.name.clone(), tables, row_groups: self.row_groups })
+        Ok(Self { name: self.name.clone(), tables, ..*self })
     }
 }
 
@@ -66,7 +67,7 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
 pub(super) fn decode_header(head: &[u8]) -> Result<(Shape, usize), FormatError> {
     let read = || {
         let header = Value::leading_struct(&head[..head.len().min(MAX_HEADER_BYTES)])?;
-        let [bytes, unions @ ..] = header.fields([1, 2, 3, 4])?;
+        let [bytes, unions @ ..] = header.fields([(1, I32), (2, STRUCT), (3, STRUCT), (4, STRUCT)])?;
         let [algorithm, hash, compression] = unions.map(|union| Ok(required(union)?.member()?.0));
         Ok((required(bytes)?.int()?, [algorithm?, hash?, compression?], header.bytes.len()))
     };
@@ -125,15 +126,17 @@ pub(crate) fn read(mut file: impl Read + Seek, name: Option<&str>, load: Load) -
         _ => return Err(Error::InvalidArgument("only a Parquet file has columns to choose from")),
     };
     let footer = read_at((len - 8).wrapping_sub(footer_len), footer_len, true)?;
-    let leaf = choose(footer::leaves(&footer).map_err(|_| FormatError::Invalid("Parquet footer"))?, name)?;
+    let footer = Footer::read(&footer).map_err(|_| FormatError::Invalid("Parquet footer"))?;
+    let leaf = choose(&footer, name)?;
+    let name = footer.path(leaf);
     let keys = if leaf.encrypted { Err("encrypted values") } else { leaf.keys };
     let keys =
-        keys.map_err(|held| Error::Column(format!("column {:?} holds {held}, which cannot be looked up", leaf.name)))?;
+        keys.map_err(|held| Error::Column(format!("column {name:?} holds {held}, which cannot be looked up")))?;
     let hasher = ForeignHasher { kind: Kind::Parquet, seed: 0, keys };
     let zeros = if let Keys::Logical(logical) = keys { logical.zeros() } else { None };
 
     let mut tables = Vec::new();
-    for &Place { offset, len: stated } in leaf.filters.iter().flatten() {
+    for &Place { offset, len: stated } in &leaf.filters {
         let head = read_at(offset, len.saturating_sub(offset).min(MAX_HEADER_BYTES as u64), false)?;
         let (shape, header_len) = decode_header(&head)?;
         if stated.is_some_and(|stated| stated.cast_unsigned() != header_len as u64 + shape.bytes()) {
@@ -148,18 +151,23 @@ pub(crate) fn read(mut file: impl Read + Seek, name: Option<&str>, load: Load) -
         }
         tables.push(table);
     }
-    let column = Column { row_groups: leaf.filters.len(), name: leaf.name, tables };
+    let column = Column { name, tables, row_groups: leaf.row_groups, unfiltered: leaf.unfiltered };
     Ok(ForeignFilter { hasher, body: Body::Column(column) })
 }
 
-fn choose(mut leaves: Vec<Leaf>, name: Option<&str>) -> Result<Leaf> {
-    let filtered = |leaf: &Leaf| leaf.filters.iter().any(Option::is_some);
-    let wanted = |leaf: &Leaf| name.map_or(leaves.len() == 1 || filtered(leaf), |name| leaf.name == name);
-    let matches: Vec<usize> = (0..leaves.len()).filter(|&index| wanted(&leaves[index])).collect();
+fn choose<'a>(footer: &'a Footer<'_>, name: Option<&str>) -> Result<&'a Leaf> {
+    /// The most columns that a message lists.
+    const LISTED: usize = 50;
+
+    let filtered = |leaf: &&Leaf| !leaf.filters.is_empty();
+    let wanted =
+        |leaf: &&Leaf| name.map_or(footer.leaves.len() == 1 || filtered(leaf), |name| footer.has_path(leaf, name));
+    let matches: Vec<&Leaf> = footer.leaves.iter().filter(wanted).collect();
     if let [only] = matches[..] {
-        return Ok(leaves.swap_remove(only));
+        return Ok(only);
     }
-    let choices: Vec<&str> = leaves.iter().filter(|leaf| filtered(leaf)).map(|leaf| &*leaf.name).collect();
+    let choices: Vec<String> =
+        footer.leaves.iter().filter(filtered).take(LISTED).map(|leaf| footer.path(leaf)).collect();
     Err(Error::Column(match name {
         Some(name) if matches.is_empty() => {
             format!("there is no column {name:?}; those with Bloom filters are {choices:?}")

@@ -7,15 +7,18 @@ const MAX_DEPTH: u32 = 32;
 
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
+/// A field holds a boolean in its type, as either of the two above.
+pub(super) const BOOL: u8 = TRUE;
 const BYTE: u8 = 3;
 const I16: u8 = 4;
-const I64: u8 = 6;
+pub(super) const I32: u8 = 5;
+pub(super) const I64: u8 = 6;
 const DOUBLE: u8 = 7;
-const BINARY: u8 = 8;
-const LIST: u8 = 9;
+pub(super) const BINARY: u8 = 8;
+pub(super) const LIST: u8 = 9;
 const SET: u8 = 10;
 const MAP: u8 = 11;
-const STRUCT: u8 = 12;
+pub(super) const STRUCT: u8 = 12;
 const UUID: u8 = 13;
 
 #[derive(Clone, Copy, Debug)]
@@ -51,11 +54,17 @@ impl<'a> Value<'a> {
         self.open(BINARY..=BINARY)?.binary()
     }
 
-    /// The fields of a struct that have these numbers.
-    pub(super) fn fields<const N: usize>(self, ids: [i64; N]) -> Result<[Option<Self>; N]> {
+    pub(super) fn is_true(self) -> bool {
+        self.tag == TRUE
+    }
+
+    /// The fields of a struct that have these numbers and types. As in Thrift's own readers, a field
+    /// of another type is skipped: some writers have put their own data under numbers that were then free.
+    pub(super) fn fields<const N: usize>(self, wanted: [(i64, u8); N]) -> Result<[Option<Self>; N]> {
         let mut found = [None; N];
         self.open(STRUCT..=STRUCT)?.fields(0, |id, value| {
-            if let Some(index) = ids.iter().position(|&wanted| wanted == id) {
+            let tag = if value.tag == FALSE { BOOL } else { value.tag };
+            if let Some(index) = wanted.iter().position(|&field| field == (id, tag)) {
                 found[index] = Some(value);
             }
         })?;

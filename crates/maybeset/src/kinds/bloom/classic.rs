@@ -11,9 +11,10 @@
 
 use fearless_simd::{Fallback, Simd};
 
-use super::{BitLayout, Layout, power};
+use super::fill::{Fill, rate_of_scattered};
+use super::{BitLayout, Layout};
 use crate::key::hash::reduce;
-use crate::plan::{Geometry, first_where};
+use crate::plan::{Geometry, first_where, hash_floor};
 use crate::simd::prefetch;
 use crate::{Kind, batch};
 
@@ -44,22 +45,20 @@ impl Classic {
         choices.filter_map(sized).min_by_key(|layout| layout.bits)
     }
 
+    /// The share of `rate` that the hash itself takes, and that the table must leave room for.
+    ///
+    /// A stranger whose hash is a member's times `m^j`, or the reverse, shares all but `j` of its
+    /// bits and passes with chance `2^-j`. Summed over `j` both ways, that triples the usual floor.
+    /// Where it adds under a hundredth to the rate it is left out, since that cannot be observed
+    /// and any change of size would stop new shards from merging with stored ones.
+    pub(crate) fn floor(keys: u64, rate: f64) -> f64 {
+        let floor = hash_floor(keys);
+        if 2.0 * floor > rate / 100.0 { 3.0 * floor } else { floor }
+    }
+
     #[inline(always)]
     fn position(self, state: u64) -> u64 {
         reduce(state, self.bits)
-    }
-
-    /// A key's positions: [`position`](Self::position) and [`next`](Layout::next) in one multiply.
-    #[inline(always)]
-    fn positions(self, mut state: u64) -> impl Iterator<Item = u64> {
-        (0..self.hashes).map(
-            #[inline(always)]
-            move |_| {
-                let product = u128::from(state) * u128::from(self.bits);
-                state = product as u64;
-                (product >> 64) as u64
-            },
-        )
     }
 }
 
@@ -77,8 +76,6 @@ fn set_bit(table: &mut [u8], position: u64) -> bool {
     *bytes = (word | bit).to_le_bytes();
     word & bit == 0
 }
-
-impl BitLayout for Classic {}
 
 impl Layout for Classic {
     const KIND: Kind = Kind::Classic;
@@ -113,15 +110,22 @@ impl Layout for Classic {
         (u128::from(state) * u128::from(self.bits)) as u64
     }
 
-    fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
-        let table = region.as_ptr().wrapping_sub((first / 8) as usize);
-        let fetch = |state| prefetch(table.wrapping_add((self.position(state) / 8) as usize));
-        batch::each(&states, usize::MAX, fetch, |_, state| _ = set_bit(region, self.position(state) - first));
+    /// [`position`](Self::position) and [`next`](Layout::next) in one multiply.
+    #[inline(always)]
+    fn cells_of(self, mut state: u64) -> impl Iterator<Item = u64> + Clone {
+        (0..self.hashes).map(
+            #[inline(always)]
+            move |_| {
+                let product = u128::from(state) * u128::from(self.bits);
+                state = product as u64;
+                (product >> 64) as u64
+            },
+        )
     }
 
     #[inline(always)]
     fn prefetch(self, table: *const u8, hash: u64) {
-        for position in self.positions(hash) {
+        for position in self.cells_of(hash) {
             prefetch(table.wrapping_add((position / 8) as usize));
         }
     }
@@ -130,19 +134,10 @@ impl Layout for Classic {
     fn test<S: Simd>(self, _: S, table: &[u8], hash: u64) -> bool {
         // An early exit would be mispredicted for half of all strangers at every step.
         let mut all = 1;
-        for position in self.positions(hash) {
+        for position in self.cells_of(hash) {
             all &= bit(table, position);
         }
         all != 0
-    }
-
-    #[inline(always)]
-    fn set<S: Simd>(self, _: S, table: &mut [u8], hash: u64) -> bool {
-        let mut new = false;
-        for position in self.positions(hash) {
-            new |= set_bit(table, position);
-        }
-        new
     }
 
     // Single calls use no vectors, so they skip the dispatch.
@@ -151,10 +146,43 @@ impl Layout for Classic {
     fn contains(self, table: &[u8], hash: u64) -> bool {
         self.test(Fallback::new(), table, hash)
     }
+}
+
+impl BitLayout for Classic {
+    #[inline(always)]
+    fn set<S: Simd>(self, _: S, table: &mut [u8], hash: u64) -> bool {
+        let mut new = false;
+        for position in self.cells_of(hash) {
+            new |= set_bit(table, position);
+        }
+        new
+    }
+
+    #[inline]
+    fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
+        let table = region.as_ptr().wrapping_sub((first / 8) as usize);
+        let fetch = |state| prefetch(table.wrapping_add((self.position(state) / 8) as usize));
+        batch::each(&states, usize::MAX, fetch, |_, state| _ = set_bit(region, self.position(state) - first));
+    }
 
     #[inline]
     fn insert(self, table: &mut [u8], hash: u64) -> bool {
         self.set(Fallback::new(), table, hash)
+    }
+}
+
+impl Fill for Classic {
+    fn cells(self) -> u64 {
+        self.bits
+    }
+
+    #[inline(always)]
+    fn cells_per_key(self) -> u64 {
+        self.hashes.into()
+    }
+
+    fn ln_clear_per_key(self) -> f64 {
+        f64::from(self.hashes) * libm::log1p(-1.0 / self.bits as f64)
     }
 
     fn rate_at(self, keys: u64) -> f64 {
@@ -165,8 +193,8 @@ impl Layout for Classic {
         (0..self.hashes).map(|earlier| (set + (1.0 - set) * f64::from(earlier) / self.bits as f64).min(1.0)).product()
     }
 
-    fn current_rate(self, table: &[u8]) -> f64 {
-        power(self.cells_set(table).min(self.bits) as f64 / self.bits as f64, self.hashes)
+    fn rate_of(self, words: impl Iterator<Item = u64>) -> f64 {
+        rate_of_scattered(self, words)
     }
 }
 
@@ -193,7 +221,7 @@ mod tests {
             let classic = Classic::new(bits, 7).unwrap();
             let blocked = Blocked::new(bits.div_ceil(512), 2).unwrap();
             for probe in [0, 1, 6] {
-                assert_uniform(bits, |hash| classic.positions(hash).nth(probe).unwrap());
+                assert_uniform(bits, |hash| classic.cells_of(hash).nth(probe).unwrap());
             }
             for probe in [0, 1] {
                 assert_uniform(blocked.units(), |hash| blocked.block(states(blocked, hash).nth(probe).unwrap()) as u64);

@@ -8,35 +8,35 @@
 //! ```
 //!
 //! Sliced like this, a probe's eight counters are read or stepped by a few whole-block operations.
-//! A counter that reaches 15 has lost count and stays there. With distinct keys at 1% that happens to
-//! fewer than one counter in 10^13.
+//! This file reads them, and [`counters`](super::counters) changes them.
 
 use fearless_simd::{Simd, prelude::*, u64x8};
 
-use super::blocked::lanes::{is_zero, load, mask, store};
+use super::blocked::lanes::{is_zero, load, mask};
 use super::blocked::{Block, Blocked, depths, prefetch_block};
+use super::fill::Fill;
 use super::{Layout, states};
+use crate::kinds::cuckoo::{Entry, overflow::Records};
 use crate::plan::Geometry;
-use crate::simd::dispatch;
 use crate::storage::read_word;
-use crate::{Kind, batch};
+use crate::{FormatError, Kind};
 
 /// The blocks that hold each bit of 512 counters, lowest first.
-type Unit = [Block; 4];
+pub(super) type Unit = [Block; 4];
 
-pub(super) const SATURATED: u8 = 15;
+const COUNTERS_PER_UNIT: u64 = 512;
 
 /// The layout of [`CountingBloomFilter`](crate::CountingBloomFilter).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counting(pub(crate) Blocked);
 
 #[inline(always)]
-fn units(table: &[u8]) -> &[Unit] {
+pub(super) fn units(table: &[u8]) -> &[Unit] {
     table.as_chunks().0.as_chunks().0
 }
 
 #[inline(always)]
-fn units_mut(table: &mut [u8]) -> &mut [Unit] {
+pub(super) fn units_mut(table: &mut [u8]) -> &mut [Unit] {
     table.as_chunks_mut().0.as_chunks_mut().0
 }
 
@@ -47,51 +47,26 @@ fn prefetch_unit(table: *const u8, unit: usize) {
 
 /// A probe's counters that are zero.
 #[inline(always)]
-fn zeros<S: Simd>(simd: S, [ones, twos, fours, eights]: &Unit, state: u64) -> u64x8<S> {
+pub(super) fn zeros<S: Simd>(simd: S, [ones, twos, fours, eights]: &Unit, state: u64) -> u64x8<S> {
     mask(simd, depths(state)) & !(load(simd, ones) | load(simd, twos) | load(simd, fours) | load(simd, eights))
 }
 
-/// Adds one to each of a probe's counters that is not saturated, or if `DOWN` takes one from it.
-#[inline(always)]
-fn step<S: Simd, const DOWN: bool>(simd: S, unit: &mut Unit, state: u64) {
-    let saturated = load(simd, &unit[0]) & load(simd, &unit[1]) & load(simd, &unit[2]) & load(simd, &unit[3]);
-    let mut carry = mask(simd, depths(state)) & !saturated;
-    for block in unit {
-        let before = load(simd, block);
-        store(block, before ^ carry);
-        carry &= if DOWN { !before } else { before };
-    }
+/// The four bits of the counter at `place` in a unit.
+pub(super) fn counter(unit: &Unit, place: u64) -> u64 {
+    unit.iter().rev().fold(0, |counter, block| 2 * counter + u64::from(Blocked::is_set(block, place)))
 }
 
 impl Counting {
-    /// The lowest of a key's counters.
-    pub(super) fn count(self, table: &[u8], hash: u64) -> u8 {
-        let counters = states(self, hash).flat_map(|state| {
-            let unit = &units(table)[self.0.block(state)];
-            depths(state).to_le_bytes().into_iter().enumerate().map(move |(lane, depth)| {
-                let bits = unit.iter().rev().map(|block| (read_word(block, 8 * lane) << depth >> 63) as u8);
-                bits.fold(0, |counter, bit| 2 * counter + bit)
-            })
-        });
-        counters.fold(SATURATED, u8::min)
+    /// What the overflow files a counter under: its unit, and its place there.
+    pub(super) fn entry(cell: u64) -> Entry {
+        Entry { bucket: cell / COUNTERS_PER_UNIT, value: cell % COUNTERS_PER_UNIT }
     }
 
-    /// Takes one from each of a key's counters, or changes nothing if one of them would pass zero.
-    #[inline(always)]
-    pub(super) fn remove<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
-        let units = units_mut(table);
-        for (done, state) in states(self, hash).enumerate() {
-            // Two probes can share a counter, so each is checked after the ones before it.
-            let unit = &mut units[self.0.block(state)];
-            if !is_zero(simd, zeros(simd, unit, state)) {
-                for state in states(self, hash).take(done) {
-                    step::<S, false>(simd, &mut units[self.0.block(state)], state);
-                }
-                return false;
-            }
-            step::<S, true>(simd, unit, state);
-        }
-        true
+    /// Checks that a stored overflow has entries only for counters that stand at 15.
+    pub(crate) fn records<'a>(self, table: &[u8], overflow: &'a [u8]) -> Result<Records<'a>, FormatError> {
+        Records::checked(overflow, |Entry { bucket, value }| {
+            bucket < self.units() && value < COUNTERS_PER_UNIT && counter(&units(table)[bucket as usize], value) == 15
+        })
     }
 }
 
@@ -99,7 +74,6 @@ impl Layout for Counting {
     const KIND: Kind = Kind::Counting;
     const UNIT_BITS: u64 = 2048;
     const CELLS_PER_PROBE: u64 = 8;
-    const CELL_BITS: u64 = 4;
 
     fn geometry(self) -> Geometry {
         Geometry::Counting(self)
@@ -128,17 +102,8 @@ impl Layout for Counting {
         self.0.next(state)
     }
 
-    fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
-        let (start, units) = (region.as_ptr(), units_mut(region));
-        let table = start.wrapping_sub(first as usize * size_of::<Unit>());
-        dispatch!(simd => batch::each(
-            &states,
-            usize::MAX,
-            #[inline(always)]
-            |state| prefetch_unit(table, self.0.block(state)),
-            #[inline(always)]
-            |_, state| step::<_, false>(simd, &mut units[self.0.block(state) - first as usize], state),
-        ));
+    fn cells_of(self, hash: u64) -> impl Iterator<Item = u64> + Clone {
+        self.0.cells_of(hash)
     }
 
     #[inline(always)]
@@ -156,42 +121,36 @@ impl Layout for Counting {
     }
 
     #[inline(always)]
-    fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
-        let mut lacking = u64x8::splat(simd, 0);
-        for state in states(self, hash) {
-            let unit = &mut units_mut(table)[self.0.block(state)];
-            lacking |= zeros(simd, unit, state);
-            step::<S, false>(simd, unit, state);
-        }
-        !is_zero(simd, lacking)
+    fn occupied(table: &[u8]) -> impl Iterator<Item = u64> {
+        units(table).iter().flat_map(occupied)
+    }
+
+    fn is_set(table: &[u8], cell: u64) -> bool {
+        let Entry { bucket, value } = Self::entry(cell);
+        counter(&units(table)[bucket as usize], value) != 0
+    }
+}
+
+impl Fill for Counting {
+    fn cells(self) -> u64 {
+        self.0.cells()
+    }
+
+    #[inline(always)]
+    fn cells_per_key(self) -> u64 {
+        self.0.cells_per_key()
+    }
+
+    fn ln_clear_per_key(self) -> f64 {
+        self.0.ln_clear_per_key()
     }
 
     fn rate_at(self, keys: u64) -> f64 {
         self.0.rate_at(keys)
     }
 
-    fn current_rate(self, table: &[u8]) -> f64 {
-        dispatch!(_ => self.0.rate_of(units(table).iter().map(occupied)))
-    }
-
-    #[inline(always)]
-    fn occupied(table: &[u8]) -> impl Iterator<Item = u64> {
-        units(table).iter().flat_map(occupied)
-    }
-
-    fn unite(table: &mut [u8], other: &[u8]) {
-        dispatch!(simd => for (ours, theirs) in units_mut(table).iter_mut().zip(units(other)) {
-            let (mut sums, mut carry) = ([u64x8::splat(simd, 0); 4], u64x8::splat(simd, 0));
-            for bit in 0..4 {
-                let (ours, theirs) = (load(simd, &ours[bit]), load(simd, &theirs[bit]));
-                sums[bit] = ours ^ theirs ^ carry;
-                carry = (ours & theirs) | (carry & (ours ^ theirs));
-            }
-            // A carry out of the top saturates the counter.
-            for bit in 0..4 {
-                store(&mut ours[bit], sums[bit] | carry);
-            }
-        });
+    fn rate_of(self, words: impl Iterator<Item = u64>) -> f64 {
+        self.0.rate_of(words)
     }
 }
 

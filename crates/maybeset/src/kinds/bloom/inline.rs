@@ -2,8 +2,9 @@
 
 use core::ops::{Deref, DerefMut};
 
-use super::Bloom;
 use super::blocked::{Block, Blocked};
+use super::guard::{Guard, Promise};
+use super::{Bits, Bloom};
 use crate::plan::hash_floor;
 
 /// The bytes of a static filter. `RATE` is the bit pattern of the rate, as floats cannot be const parameters.
@@ -27,14 +28,15 @@ pub const fn static_blocks(capacity: u64, rate: f64) -> usize {
     layout(capacity, rate).blocks() as usize
 }
 
-impl<const BLOCKS: usize, const CAPACITY: u64, const RATE: u64> Bloom<Blocked, Inline<BLOCKS, CAPACITY, RATE>> {
+impl<const BLOCKS: usize, const CAPACITY: u64, const RATE: u64> Bloom<Bits<Blocked, Inline<BLOCKS, CAPACITY, RATE>>> {
     pub(crate) const fn empty() -> Self {
         let layout = const {
             let layout = layout(CAPACITY, f64::from_bits(RATE));
             assert!(layout.blocks() as usize == BLOCKS, "name this type with `static_bloom_filter!`");
             layout
         };
-        Self::new(layout, Inline([[0; 64]; BLOCKS]), if CAPACITY == 0 { 1 } else { CAPACITY }, f64::from_bits(RATE))
+        let promise = Promise { capacity: if CAPACITY == 0 { 1 } else { CAPACITY }, rate: f64::from_bits(RATE) };
+        Self { cells: Bits { layout, bytes: Inline([[0; 64]; BLOCKS]) }, guard: Guard::new(promise) }
     }
 }
 

@@ -6,14 +6,20 @@
 pub(crate) mod atomic;
 pub(crate) mod blocked;
 pub(crate) mod classic;
+#[cfg(feature = "alloc")]
+pub(crate) mod counters;
 pub(crate) mod counting;
+pub(crate) mod fill;
+pub(crate) mod guard;
 pub(crate) mod inline;
 #[cfg(feature = "rayon")]
 pub(crate) mod regions;
 mod sift;
 mod table;
 
-pub use table::Bloom;
+pub use table::{Bits, Bloom, Cells};
+
+use fill::Fill;
 
 use crate::batch::{self, Hashes};
 use crate::plan::Geometry;
@@ -25,15 +31,13 @@ use crate::{Error, Kind, Result};
 ///
 /// A key makes [`probes`](Self::probes) probes. Each is decided by a 64-bit state, of which the
 /// first is the key's hash, and stays within the one unit of the table that the state reduces to.
-pub trait Layout: Copy + PartialEq + Send + Sync {
+pub trait Layout: Fill + PartialEq + Send + Sync {
     /// The kind that has this layout.
     const KIND: Kind;
     /// The bits in a unit.
     const UNIT_BITS: u64;
     /// The cells that one probe sets.
     const CELLS_PER_PROBE: u64;
-    /// The bits in a cell.
-    const CELL_BITS: u64 = 1;
 
     /// The layout as a plan holds it.
     fn geometry(self) -> Geometry;
@@ -53,8 +57,8 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
     /// The state of the probe after this one.
     fn next(self, state: u64) -> u64;
 
-    /// Makes one probe for each state, in the part of the table that starts at unit `first`.
-    fn apply(self, region: &mut [u8], first: u64, states: &[u64]);
+    /// The places of a key's cells, as [`occupied`](Self::occupied) numbers them.
+    fn cells_of(self, hash: u64) -> impl Iterator<Item = u64> + Clone;
 
     /// Asks for the cache lines of a key.
     fn prefetch(self, table: *const u8, hash: u64);
@@ -62,25 +66,10 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
     /// Whether all the key's cells are set.
     fn test<S: fearless_simd::Simd>(self, simd: S, table: &[u8], hash: u64) -> bool;
 
-    /// Sets the key's cells, and says whether any was clear.
-    fn set<S: fearless_simd::Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool;
-
-    /// The rate to expect once the table holds this many distinct keys.
-    fn rate_at(self, keys: u64) -> f64;
-
-    /// The rate of the table as it is.
-    fn current_rate(self, table: &[u8]) -> f64;
-
     /// [`test`](Self::test) at the current SIMD level.
     #[inline]
     fn contains(self, table: &[u8], hash: u64) -> bool {
         dispatch!(simd => self.test(simd, table, hash))
-    }
-
-    /// [`set`](Self::set) at the current SIMD level.
-    #[inline]
-    fn insert(self, table: &mut [u8], hash: u64) -> bool {
-        dispatch!(simd => self.set(simd, table, hash))
     }
 
     /// Answers for a batch.
@@ -100,64 +89,20 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
         contains_each(self, table, hashes, answers);
     }
 
-    /// Inserts a batch.
-    fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
-        insert_each(self, table, hashes, |_, _| ());
-    }
-
-    /// Inserts a batch in order, and answers whether each key was new.
-    fn insert_and_answer(self, table: &mut [u8], hashes: &dyn Hashes, answers: &mut [bool]) {
-        insert_each(self, table, hashes, |index, new| answers[index] = new);
-    }
-
     /// The table as one bit for each cell: whether it is set.
     #[inline(always)]
     fn occupied(table: &[u8]) -> impl Iterator<Item = u64> {
         words(table)
     }
 
-    /// Counts the cells that are set.
-    fn cells_set(self, table: &[u8]) -> u64 {
-        count_ones(Self::occupied(table))
-    }
-
-    /// Counts the cells that are set in either table.
-    fn cells_in_union(self, table: &[u8], other: &[u8]) -> u64 {
-        count_ones(Self::occupied(table).zip(Self::occupied(other)).map(|(ours, theirs)| ours | theirs))
-    }
-
-    /// Adds the cells of `other` to `table`.
-    fn unite(table: &mut [u8], other: &[u8]) {
-        dispatch!(_ => combine(table, other, |ours, theirs| ours | theirs));
+    /// Whether one cell is set.
+    fn is_set(table: &[u8], cell: u64) -> bool {
+        table[(cell / 8) as usize] >> (cell % 8) & 1 != 0
     }
 
     /// The bytes in the table, which are whole words.
     fn bytes(self) -> u64 {
         (self.units() * Self::UNIT_BITS).div_ceil(64) * 8
-    }
-
-    /// The cells in the table.
-    fn cells(self) -> u64 {
-        self.units() * Self::UNIT_BITS / Self::CELL_BITS
-    }
-
-    /// The cells that a key sets: the textbook's `k`.
-    fn cells_per_key(self) -> u64 {
-        u64::from(self.probes()) * Self::CELLS_PER_PROBE
-    }
-
-    /// The logarithm of the chance that one key leaves a given cell clear.
-    fn ln_clear_per_key(self) -> f64 {
-        f64::from(self.probes()) * libm::log1p(-(Self::CELLS_PER_PROBE as f64) / self.cells() as f64)
-    }
-
-    /// The number of distinct keys that would set this many cells. Infinite if that is all of them.
-    fn keys_that_set(self, cells: u64) -> f64 {
-        match cells {
-            0 => 0.0,
-            set if set >= self.cells() => f64::INFINITY,
-            set => libm::log1p(-(set as f64) / self.cells() as f64) / self.ln_clear_per_key(),
-        }
     }
 
     /// Fails unless keys have the same cells in both layouts.
@@ -168,11 +113,30 @@ pub trait Layout: Copy + PartialEq + Send + Sync {
 }
 
 /// A layout whose cells are single bits, so that setting one twice changes nothing.
-pub trait BitLayout: Layout {}
+pub trait BitLayout: Layout {
+    /// Sets the key's cells, and says whether any was clear.
+    fn set<S: fearless_simd::Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool;
+
+    /// [`set`](Self::set) at the current SIMD level.
+    fn insert(self, table: &mut [u8], hash: u64) -> bool;
+
+    /// Makes one probe for each state, in the part of the table that starts at unit `first`.
+    fn apply(self, region: &mut [u8], first: u64, states: &[u64]);
+
+    /// Inserts a batch.
+    fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
+        insert_each(self, table, hashes, |_, _| ());
+    }
+
+    /// Inserts a batch in order, and answers whether each key was new.
+    fn insert_and_answer(self, table: &mut [u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        insert_each(self, table, hashes, |index, new| answers[index] = new);
+    }
+}
 
 /// The states of a key's probes.
 #[inline(always)]
-pub(super) fn states<L: Layout>(layout: L, mut hash: u64) -> impl Iterator<Item = u64> {
+pub(super) fn states<L: Layout>(layout: L, mut hash: u64) -> impl Iterator<Item = u64> + Clone {
     (0..layout.probes()).map(
         #[inline(always)]
         move |_| {
@@ -193,7 +157,7 @@ fn contains_each<L: Layout>(layout: L, table: &[u8], hashes: &dyn Hashes, answer
     ));
 }
 
-fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes, mut answer: impl FnMut(usize, bool)) {
+fn insert_each<L: BitLayout>(layout: L, table: &mut [u8], hashes: &dyn Hashes, mut answer: impl FnMut(usize, bool)) {
     let start = table.as_ptr();
     dispatch!(simd => batch::each(
         hashes,
@@ -205,24 +169,7 @@ fn insert_each<L: Layout>(layout: L, table: &mut [u8], hashes: &dyn Hashes, mut 
     ));
 }
 
-/// The bits that are set in all these words.
-pub(crate) fn count_ones(words: impl Iterator<Item = u64>) -> u64 {
-    dispatch!(_ => words.fold(0, #[inline(always)] |count, word| count + u64::from(word.count_ones())))
-}
-
-#[inline(always)]
-fn combine(table: &mut [u8], other: &[u8], with: impl Fn(u8, u8) -> u8) {
-    for (ours, &theirs) in table.iter_mut().zip(other) {
-        *ours = with(*ours, theirs);
-    }
-}
-
-/// `base` to the power `exponent`, by plain multiplication, so that every CPU sizes filters alike.
-pub(super) const fn power(base: f64, exponent: u32) -> f64 {
-    let (mut result, mut left) = (1.0, exponent);
-    while left > 0 {
-        result *= base;
-        left -= 1;
-    }
-    result
+/// Replaces each byte of `table` by what `with` makes of it and the same byte of `other`.
+pub(crate) fn combine(table: &mut [u8], other: &[u8], with: impl Fn(u8, u8) -> u8) {
+    dispatch!(_ => table.iter_mut().zip(other).for_each(|(ours, &theirs)| *ours = with(*ours, theirs)));
 }

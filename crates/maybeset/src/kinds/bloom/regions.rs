@@ -3,10 +3,11 @@
 //! Each thread sorts its probes into one short queue per region of the table, and locks a region
 //! only to apply a full queue. Cells do not care about order, so the bytes are the same as ever.
 
+use core::ops::DerefMut;
 use std::sync::{Mutex, PoisonError};
 use std::vec::Vec;
 
-use super::Layout;
+use super::{BitLayout, Bits, Cells, Layout};
 use crate::batch::{CHUNK, Hashes};
 use crate::key::hash::reduce;
 use crate::storage::reserve;
@@ -18,9 +19,26 @@ const MAX_REGIONS: usize = 256;
 /// out of each other's cache sets.
 const QUEUE: usize = 1024 - 8;
 
+/// Makes one probe for each state, in a region that starts at the given unit.
+pub(crate) type Apply<'a> = &'a (dyn Fn(&mut [u8], u64, &[u64]) + Sync);
+
+/// Cells that threads can set region by region.
+pub trait Regional: Cells {
+    /// Calls `work` with the table, and the way to make probes in a part of it.
+    fn with_regions(&mut self, work: impl FnOnce(&mut [u8], Apply<'_>));
+}
+
+impl<L: BitLayout, S: DerefMut<Target = [u8]>> Regional for Bits<L, S> {
+    fn with_regions(&mut self, work: impl FnOnce(&mut [u8], Apply<'_>)) {
+        let layout = self.layout;
+        work(&mut self.bytes, &|region, first, states| layout.apply(region, first, states));
+    }
+}
+
 /// A table cut into regions that threads can fill at once.
 pub(crate) struct Regions<'a, L> {
     layout: L,
+    apply: Apply<'a>,
     regions: Vec<Mutex<&'a mut [u8]>>,
     /// The logarithm of the units in a region.
     shift: u32,
@@ -29,12 +47,12 @@ pub(crate) struct Regions<'a, L> {
 impl<'a, L: Layout> Regions<'a, L> {
     pub(crate) const MIN_TABLE_BYTES: usize = 16 << 20;
 
-    pub(crate) fn new(layout: L, table: &'a mut [u8], threads: usize) -> Option<Self> {
+    pub(crate) fn new(layout: L, table: &'a mut [u8], apply: Apply<'a>, threads: usize) -> Option<Self> {
         let region_bytes = table.len().div_ceil(MAX_REGIONS.min(threads * REGIONS_PER_THREAD)).next_power_of_two();
         let mut regions = Vec::new();
         reserve(&mut regions, table.len().div_ceil(region_bytes)).ok()?;
         regions.extend(table.chunks_mut(region_bytes).map(Mutex::new));
-        Some(Self { layout, regions, shift: (region_bytes as u64 * 8 / L::UNIT_BITS).ilog2() })
+        Some(Self { layout, apply, regions, shift: (region_bytes as u64 * 8 / L::UNIT_BITS).ilog2() })
     }
 
     /// Queues for one thread.
@@ -80,7 +98,7 @@ impl<'a, L: Layout> Regions<'a, L> {
     fn flush(&self, queues: &[[u64; QUEUE]], filled: &mut [usize], longer_than: usize) {
         for (region, len) in filled[..queues.len()].iter_mut().enumerate().filter(|(_, len)| **len > longer_than) {
             let mut bytes = self.regions[region].lock().unwrap_or_else(PoisonError::into_inner);
-            self.layout.apply(&mut bytes, (region as u64) << self.shift, &queues[region][..core::mem::take(len)]);
+            (self.apply)(&mut bytes, (region as u64) << self.shift, &queues[region][..core::mem::take(len)]);
         }
     }
 }

@@ -1,333 +1,338 @@
-//! A Bloom table of any layout, in any storage.
+//! A Bloom table of any kind, under its guard.
 
+use core::fmt;
 use core::ops::DerefMut;
 
-#[cfg(feature = "alloc")]
-use super::blocked::Blocked;
-use super::counting::{Counting, SATURATED};
+use super::fill::{Fill, count_ones};
+use super::guard::{Guard, Promise, Watched};
 use super::{BitLayout, Layout, combine};
 use crate::batch::{self, Hashes, Part};
-use crate::kinds::{Lookup, Multiset, Table};
-use crate::plan::first_where;
-use crate::simd::dispatch;
-use crate::{BatchError, Error, Kind, Plan, Result};
+use crate::kinds::{Lookup, Table};
+use crate::{BatchError, Plan, Result};
 #[cfg(feature = "alloc")]
-use crate::{FormatError, file::Contents, kinds::Allocated, kinds::Counts, storage::Buffer};
+use crate::{FormatError, Kind, file::Contents, kinds::Allocated, kinds::Counts, storage::Buffer};
+
+/// The cells of a Bloom table, as bits or as counters. Nothing here looks at how full they are.
+pub trait Cells {
+    /// Where a key's cells lie.
+    type Layout: Layout;
+
+    /// The layout, and the table's bytes.
+    fn parts(&self) -> (Self::Layout, &[u8]);
+
+    /// Sets a key's cells, and says whether any was clear.
+    fn set(&mut self, hash: u64) -> bool;
+
+    /// [`set`](Self::set) for a batch.
+    fn set_many(&mut self, hashes: &dyn Hashes);
+
+    /// [`set`](Self::set) for a key that seems absent. One that seems present changes no cell.
+    #[inline(always)]
+    fn set_absent(&mut self, hash: u64) -> bool {
+        self.set(hash)
+    }
+
+    /// [`set_absent`](Self::set_absent) for a batch, in order.
+    fn set_absent_many(&mut self, hashes: &dyn Hashes, answers: &mut [bool]);
+
+    /// Adds the cells of a table that has the same layout.
+    fn unite(&mut self, other: &Self);
+
+    /// Clears every cell.
+    fn clear(&mut self);
+
+    /// The bytes that it holds.
+    fn memory(&self) -> usize {
+        self.parts().1.len()
+    }
+
+    /// The most bytes that it may come to.
+    fn memory_limit(&self) -> Option<u64> {
+        None
+    }
+
+    /// What a file stores of it.
+    #[cfg(feature = "alloc")]
+    fn contents(&self) -> Contents<'_> {
+        Contents { counts: Counts::default(), table: self.parts().1, overflow: None }
+    }
+}
+
+impl<C: Cells> Watched for C {
+    fn fill(&self) -> impl Fill {
+        self.parts().0
+    }
+
+    #[inline(always)]
+    fn words(&self) -> impl Iterator<Item = u64> {
+        C::Layout::occupied(self.parts().1)
+    }
+}
+
+/// Cells of one bit each.
+#[derive(Clone)]
+pub struct Bits<L, S> {
+    pub(crate) layout: L,
+    pub(crate) bytes: S,
+}
+
+impl<L: BitLayout, S: DerefMut<Target = [u8]>> Cells for Bits<L, S> {
+    type Layout = L;
+
+    #[inline(always)]
+    fn parts(&self) -> (L, &[u8]) {
+        (self.layout, &self.bytes)
+    }
+
+    #[inline(always)]
+    fn set(&mut self, hash: u64) -> bool {
+        self.layout.insert(&mut self.bytes, hash)
+    }
+
+    fn set_many(&mut self, hashes: &dyn Hashes) {
+        self.layout.insert_many(&mut self.bytes, hashes);
+    }
+
+    fn set_absent_many(&mut self, hashes: &dyn Hashes, answers: &mut [bool]) {
+        self.layout.insert_and_answer(&mut self.bytes, hashes, answers);
+    }
+
+    fn unite(&mut self, other: &Self) {
+        combine(&mut self.bytes, &other.bytes, |ours, theirs| ours | theirs);
+    }
+
+    fn clear(&mut self) {
+        self.bytes.fill(0);
+    }
+}
+
+impl<L: PartialEq, S: DerefMut<Target = [u8]>> PartialEq for Bits<L, S> {
+    fn eq(&self, other: &Self) -> bool {
+        self.layout == other.layout && *self.bytes == *other.bytes
+    }
+}
 
 /// The table of a Bloom kind.
 #[derive(Clone)]
-pub struct Bloom<L, S> {
-    pub(super) layout: L,
-    pub(super) bytes: S,
-    pub(super) capacity: u64,
-    pub(super) rate: f64,
-    marked: bool,
-    headroom: Headroom,
+pub struct Bloom<C> {
+    pub(super) cells: C,
+    pub(super) guard: Guard,
 }
 
-/// How many more cells may be set before the rate passes twice the promise.
-///
-/// Counting the set cells reads the whole table, so this is counted down, as if every cell of a new
-/// key had been clear, and the table is read again only when it runs out.
-#[derive(Clone, Copy)]
-struct Headroom {
-    at_least: u64,
-    exact: bool,
-}
-
-impl Headroom {
-    const UNKNOWN: Self = Self { at_least: 0, exact: false };
-}
-
-impl<L: Layout, S> Bloom<L, S> {
-    pub(super) const fn new(layout: L, bytes: S, capacity: u64, rate: f64) -> Self {
-        Self { layout, bytes, capacity, rate, marked: false, headroom: Headroom::UNKNOWN }
-    }
-}
-
-impl<L: Layout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
-    /// The bytes, for a change that does not track the headroom.
+impl<C: Cells> Bloom<C> {
     #[inline(always)]
-    pub(crate) fn edit(&mut self) -> (L, &mut [u8]) {
-        self.headroom = Headroom::UNKNOWN;
-        (self.layout, &mut self.bytes)
+    pub(super) fn layout(&self) -> C::Layout {
+        self.cells.parts().0
     }
 
+    /// Adds a key, however full the table is, and says whether it was new.
     #[inline]
     pub(crate) fn insert(&mut self, hash: u64) -> bool {
-        let (layout, table) = self.edit();
-        layout.insert(table, hash)
-    }
-
-    pub(crate) fn insert_many(&mut self, hashes: &dyn Hashes) {
-        let (layout, table) = self.edit();
-        layout.insert_many(table, hashes);
-    }
-
-    /// The most cells that may be set.
-    fn cell_limit(&self) -> u64 {
-        let cells = self.layout.cells() as f64;
-        let set_by = |keys: u64| -cells * libm::expm1(keys as f64 * self.layout.ln_clear_per_key());
-        let Some(too_many) =
-            first_where(1..=self.layout.cells() * 64, |keys| self.layout.rate_at(keys) > 2.0 * self.rate)
-        else {
-            return u64::MAX;
-        };
-        // A tiny filter can pass twice its rate at its capacity, by chance. The number of set cells
-        // has a deviation under `sqrt(cells) / 3`, so this margin rules that out.
-        let by_chance = set_by(self.capacity.max(1)) + 2.5 * libm::sqrt(cells) + self.layout.cells_per_key() as f64;
-        set_by(too_many - 1).max(by_chance) as u64
-    }
-
-    /// Whether the rate has passed twice the promise, by more than chance explains.
-    pub(crate) fn is_overfull(&self) -> bool {
-        self.layout.cells_set(&self.bytes) > self.cell_limit()
-    }
-
-    /// Fails if adding the keys of `other` would make the table overfull.
-    pub(crate) fn check_union(&self, other: &Self) -> Result<()> {
-        self.layout.check_same(other.layout)?;
-        let fits = self.layout.cells_in_union(&self.bytes, &other.bytes) <= self.cell_limit();
-        if fits { Ok(()) } else { Err(Error::Full { capacity: self.capacity }) }
-    }
-
-    /// How many more cells may certainly be set.
-    #[inline(always)]
-    fn room(&mut self) -> u64 {
-        if self.headroom.at_least < self.layout.cells_per_key() && !self.headroom.exact {
-            self.measure_headroom();
+        if self.guard.is_careful() {
+            return self.set_carefully(hash, C::set);
         }
-        self.headroom.at_least
+        self.guard.charge(self.layout().cells_per_key());
+        self.cells.set(hash)
+    }
+
+    /// [`insert`](Self::insert) for a batch.
+    pub(crate) fn insert_many(&mut self, hashes: &dyn Hashes) {
+        self.insert_many_with(hashes, |cells| cells.set_many(hashes));
+    }
+
+    /// [`insert_many`](Self::insert_many), where `set_many` has its own way to set the keys' cells.
+    pub(crate) fn insert_many_with(&mut self, hashes: &dyn Hashes, set_many: impl FnOnce(&mut C)) {
+        if self.guard.allows_blind(self.layout(), hashes.count()) {
+            self.guard.charge(hashes.count() as u64 * self.layout().cells_per_key());
+            set_many(&mut self.cells);
+        } else {
+            batch::each(hashes, 0, |_| (), |_, hash| _ = self.insert(hash));
+        }
     }
 
     #[cold]
-    fn measure_headroom(&mut self) {
-        let at_least = self.cell_limit().saturating_sub(self.layout.cells_set(&self.bytes));
-        self.headroom = Headroom { at_least, exact: true };
+    fn set_carefully(&mut self, hash: u64, set: fn(&mut C, u64) -> bool) -> bool {
+        self.guard.count_set(self.layout(), self.clear_cells(hash));
+        set(&mut self.cells, hash)
     }
 
-    /// Adds a key unless it is new and there is no room, or it is old and `repeats` is off.
+    /// How many of a key's cells are clear. Two of its probes may share a cell, which counts once.
+    pub(super) fn clear_cells(&self, hash: u64) -> u64 {
+        let (layout, table) = self.cells.parts();
+        let is_first = |index, cell| !layout.cells_of(hash).take(index).any(|earlier| earlier == cell);
+        let cells = layout.cells_of(hash).enumerate();
+        cells.filter(|&(index, cell)| !C::Layout::is_set(table, cell) && is_first(index, cell)).count() as u64
+    }
+
+    /// Sets a key's cells by `set`, unless the key is new and there is no room for it.
     #[inline(always)]
-    fn guarded_insert<V: fearless_simd::Simd>(&mut self, simd: V, hash: u64, repeats: bool) -> Result<bool> {
-        let cells = self.layout.cells_per_key();
-        let full = self.room() < cells;
-        let skip_old = L::KIND == Kind::Counting && !repeats;
-        if full || skip_old {
-            match self.layout.test(simd, &self.bytes, hash) {
-                false if full => return Err(Error::Full { capacity: self.capacity }),
-                true if skip_old => {
-                    self.marked = true;
-                    return Ok(false);
-                }
-                _ => self.marked |= skip_old,
-            }
+    fn guarded(&mut self, hash: u64, set: fn(&mut C, u64) -> bool) -> Result<bool> {
+        let cells = self.layout().cells_per_key();
+        if !self.guard.fits(cells) {
+            return self.guarded_near_limit(hash, set);
         }
-        let new = self.layout.set(simd, &mut self.bytes, hash);
-        self.headroom.at_least -= cells * u64::from(new);
-        self.headroom.exact &= !new;
+        let new = set(&mut self.cells, hash);
+        self.guard.charge(cells * u64::from(new));
         Ok(new)
     }
 
-    /// [`guarded_insert`](Self::guarded_insert) for a batch. With `answers` it skips old keys, and says which were new.
-    fn guarded_insert_many(&mut self, hashes: &dyn Hashes, mut answers: Option<&mut [bool]>) -> Result<(), BatchError> {
-        let (layout, cells, repeats, mut done) = (self.layout, self.layout.cells_per_key(), answers.is_none(), 0);
-        // As many keys as certainly fit go in unguarded. That charges for old keys too, so near the
-        // limit it would have the table read again and again.
-        while done < hashes.count() && (repeats || L::KIND != Kind::Counting) {
-            let room = self.room();
-            let fitting = usize::try_from(room / cells).unwrap_or(usize::MAX);
-            if fitting <= self.bytes.len() / 512 {
-                break;
-            }
-            let part = Part(hashes, done..done + fitting.min(hashes.count() - done));
-            match &mut answers {
-                Some(answers) => layout.insert_and_answer(&mut self.bytes, &part, &mut answers[part.1.clone()]),
-                None => layout.insert_many(&mut self.bytes, &part),
-            }
-            self.headroom = Headroom { at_least: room - part.count() as u64 * cells, exact: false };
+    #[cold]
+    fn guarded_near_limit(&mut self, hash: u64, set: fn(&mut C, u64) -> bool) -> Result<bool> {
+        if self.contains(hash) {
+            return Ok(set(&mut self.cells, hash));
+        }
+        self.guard.admit(&self.cells, self.layout().cells_of(hash))?;
+        if self.guard.is_careful() { Ok(self.set_carefully(hash, set)) } else { self.guarded(hash, set) }
+    }
+
+    /// Hands `blind` as many keys at a time as certainly fit, and then `single` the rest, one by one.
+    fn guarded_many(
+        &mut self,
+        hashes: &dyn Hashes,
+        answers: &mut [bool],
+        blind: fn(&mut C, &dyn Hashes, &mut [bool]),
+        single: fn(&mut C, u64) -> bool,
+    ) -> Result<(), BatchError> {
+        let mut done = 0;
+        while done < hashes.count()
+            && let room @ 1.. = self.guard.room(&self.cells)
+        {
+            let part = Part(hashes, done..done + room.min((hashes.count() - done) as u64) as usize);
+            self.guard.charge(part.count() as u64 * self.layout().cells_per_key());
+            blind(&mut self.cells, &part, answers.get_mut(part.1.clone()).unwrap_or_default());
             done = part.1.end;
         }
-        let start = self.bytes.as_ptr();
-        dispatch!(simd => batch::try_each(
+        let (layout, table) = self.cells.parts();
+        let (start, bytes) = (table.as_ptr(), table.len());
+        batch::try_each(
             &Part(hashes, done..hashes.count()),
-            self.bytes.len(),
-            #[inline(always)]
+            bytes,
             |hash| layout.prefetch(start, hash),
-            #[inline(always)]
             |index, hash| {
-                let new = self.guarded_insert(simd, hash, repeats).map_err(|cause| cause.after(done + index))?;
-                if let Some(answers) = &mut answers {
-                    answers[done + index] = new;
-                }
+                let new = self.guarded(hash, single).map_err(|cause| cause.after(done + index))?;
+                answers.get_mut(done + index).into_iter().for_each(|answer| *answer = new);
                 Ok(())
             },
-        ))
+        )
     }
-}
 
-impl<L: BitLayout, S: DerefMut<Target = [u8]>> Bloom<L, S> {
-    pub(crate) fn intersect(&mut self, other: &Self) -> Result<()> {
-        self.layout.check_same(other.layout)?;
-        let (_, table) = self.edit();
-        let other = &*other.bytes;
-        dispatch!(_ => combine(table, other, |ours, theirs| ours & theirs));
+    /// Whether the table is past the point where guarded calls stop.
+    pub(crate) fn is_overfull(&self) -> bool {
+        self.guard.is_passed(&self.cells)
+    }
+
+    /// [`merge`](Table::merge), unless the result would be overfull.
+    pub(crate) fn try_merge(&mut self, other: &Self) -> Result<()> {
+        self.layout().check_same(other.layout())?;
+        self.guard = self.guard.united(&self.cells, &other.cells, &other.guard)?;
+        self.cells.unite(&other.cells);
         Ok(())
     }
 }
 
-#[cfg(feature = "alloc")]
-impl Bloom<Counting, Buffer> {
-    pub(crate) fn flatten(&self) -> Result<Bloom<Blocked, Buffer>> {
-        let mut bits = Buffer::zeroed(self.bytes.len() as u64 / 4)?;
-        let words = bits.as_chunks_mut().0.iter_mut();
-        words.zip(Counting::occupied(&self.bytes)).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
-        Ok(Bloom::new(self.layout.0, bits, self.capacity, self.rate))
+impl<L: BitLayout, S: DerefMut<Target = [u8]>> Bloom<Bits<L, S>> {
+    pub(crate) fn intersect(&mut self, other: &Self) -> Result<()> {
+        self.layout().check_same(other.layout())?;
+        combine(&mut self.cells.bytes, &other.cells.bytes, |ours, theirs| ours & theirs);
+        self.guard.forget();
+        Ok(())
     }
 }
 
-impl<L: Layout, S: DerefMut<Target = [u8]>> PartialEq for Bloom<L, S> {
+impl<C: PartialEq> PartialEq for Bloom<C> {
     fn eq(&self, other: &Self) -> bool {
-        self.plan() == other.plan() && self.marked == other.marked && *self.bytes == *other.bytes
+        self.guard.promise() == other.guard.promise() && self.cells == other.cells
     }
 }
 
-impl<L: Layout, S: DerefMut<Target = [u8]>> Lookup for Bloom<L, S> {
+impl<C: Cells> Lookup for Bloom<C> {
     #[inline]
     fn contains(&self, hash: u64) -> bool {
-        self.layout.contains(&self.bytes, hash)
+        let (layout, table) = self.cells.parts();
+        layout.contains(table, hash)
     }
 
     fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
-        self.layout.contains_many(&self.bytes, hashes, answers);
+        let (layout, table) = self.cells.parts();
+        layout.contains_many(table, hashes, answers);
     }
 }
 
-impl<L: Layout, S: DerefMut<Target = [u8]>> Table for Bloom<L, S> {
+impl<C: Cells> Table for Bloom<C> {
     fn plan(&self) -> Plan {
-        Plan::of(self.layout.geometry(), self.capacity, self.rate)
+        let Promise { capacity, rate } = self.guard.promise();
+        Plan { memory_limit: self.cells.memory_limit(), ..Plan::of(self.layout().geometry(), capacity, rate) }
     }
 
     fn memory(&self) -> usize {
-        self.bytes.len()
+        self.cells.memory()
     }
 
     fn estimated_keys(&self) -> f64 {
-        self.layout.keys_that_set(self.layout.cells_set(&self.bytes))
+        self.layout().keys_that_set(count_ones(self.cells.words()))
     }
 
     fn current_rate(&self) -> f64 {
-        self.layout.current_rate(&self.bytes)
+        self.layout().rate_of(self.cells.words())
     }
 
     fn clear(&mut self) {
-        self.edit().1.fill(0);
-        self.marked = false;
+        self.cells.clear();
+        self.guard.clear();
     }
 
     fn merge(&mut self, other: &Self) -> Result<()> {
-        self.layout.check_same(other.layout)?;
-        L::unite(self.edit().1, &other.bytes);
-        self.marked |= other.marked;
+        self.layout().check_same(other.layout())?;
+        self.cells.unite(&other.cells);
+        self.guard.forget();
         Ok(())
     }
 
     #[inline]
     fn try_insert(&mut self, hash: u64) -> Result<()> {
-        dispatch!(simd => self.guarded_insert(simd, hash, true)).map(drop)
+        self.guarded(hash, C::set).map(drop)
     }
 
     fn try_insert_many(&mut self, hashes: &dyn Hashes) -> Result<(), BatchError> {
-        self.guarded_insert_many(hashes, None)
+        self.guarded_many(hashes, &mut [], |cells, hashes, _| cells.set_many(hashes), C::set)
     }
 
     #[inline]
     fn insert_if_absent(&mut self, hash: u64) -> Result<bool> {
-        dispatch!(simd => self.guarded_insert(simd, hash, false))
+        self.guarded(hash, C::set_absent)
     }
 
     fn first_seen(&mut self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
-        self.guarded_insert_many(hashes, Some(answers))
+        self.guarded_many(hashes, answers, C::set_absent_many, C::set_absent)
     }
 
     #[cfg(feature = "alloc")]
     fn contents(&self) -> Contents<'_> {
-        Contents { counts: Counts { marked: self.marked, ..Counts::default() }, table: &self.bytes, overflow: None }
+        self.cells.contents()
     }
 }
 
 #[cfg(feature = "alloc")]
-impl<L: Layout> Allocated for Bloom<L, Buffer> {
+impl<L: BitLayout> Allocated for Bloom<Bits<L, Buffer>> {
     const KIND: Kind = L::KIND;
 
-    fn assemble(plan: Plan, counts: Counts, table: Buffer, _: &[u8]) -> Result<Self> {
+    fn assemble(plan: Plan, _: Counts, bytes: Buffer, _: &[u8]) -> Result<Self> {
         let layout = L::from_geometry(plan.geometry).ok_or(FormatError::Invalid("kind"))?;
-        Ok(Self { marked: counts.marked, ..Self::new(layout, table, plan.capacity, plan.rate) })
+        Ok(Self { cells: Bits { layout, bytes }, guard: Guard::of_unknown(plan.promise()) })
+    }
+
+    fn empty(plan: Plan) -> Result<Self> {
+        let table = Self::assemble(plan, Counts::default(), Buffer::zeroed(plan.bytes())?, &[])?;
+        Ok(Self { guard: Guard::new(plan.promise()), ..table })
     }
 
     fn try_clone(&self) -> Result<Self> {
-        Ok(Self { bytes: Buffer::copy_of(&self.bytes)?, ..*self })
+        Ok(Self { cells: Bits { bytes: Buffer::copy_of(&self.cells.bytes)?, ..self.cells }, ..*self })
     }
 }
 
-impl<S: DerefMut<Target = [u8]>> Bloom<Counting, S> {
-    fn for_removal(&mut self) -> Result<(Counting, &mut [u8])> {
-        if self.marked {
-            return Err(Error::RemovalUnsound);
-        }
-        self.headroom.exact = false;
-        Ok((self.layout, &mut self.bytes))
-    }
-
-    /// Removes keys in order, for as long as `outcome` accepts what happened to each.
-    fn remove_each(&mut self, hashes: &dyn Hashes, mut outcome: impl FnMut(usize, bool) -> Result<()>) -> Result<()> {
-        let (layout, table) = self.for_removal()?;
-        let start = table.as_ptr();
-        dispatch!(simd => batch::try_each(
-            hashes,
-            table.len(),
-            #[inline(always)]
-            |hash| layout.prefetch(start, hash),
-            #[inline(always)]
-            |index, hash| outcome(index, layout.remove(simd, table, hash)),
-        ))
-    }
-}
-
-impl<S: DerefMut<Target = [u8]>> Multiset for Bloom<Counting, S> {
-    fn remove(&mut self, hash: u64) -> Result<bool> {
-        let (layout, table) = self.for_removal()?;
-        Ok(dispatch!(simd => layout.remove(simd, table, hash)))
-    }
-
-    fn remove_many(&mut self, hashes: &dyn Hashes) -> Result<usize> {
-        let mut count = 0;
-        self.remove_each(hashes, |_, removed| {
-            count += usize::from(removed);
-            Ok(())
-        })?;
-        Ok(count)
-    }
-
-    fn remove_all(&mut self, hashes: &dyn Hashes) -> Result<()> {
-        let outcome =
-            self.remove_each(hashes, |index, removed| if removed { Ok(()) } else { Err(Error::Absent { index }) });
-        if let Err(Error::Absent { index }) = outcome {
-            // Inserting undoes a removal exactly, since neither touches a saturated counter.
-            self.layout.insert_many(&mut self.bytes, &Part(hashes, 0..index));
-        }
-        outcome
-    }
-
-    fn count(&self, hash: u64) -> u64 {
-        match self.layout.count(&self.bytes, hash) {
-            SATURATED => u64::MAX,
-            count => count.into(),
-        }
-    }
-}
-
-impl<L: Layout, S: DerefMut<Target = [u8]>> core::fmt::Debug for Bloom<L, S> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+impl<C: Cells> fmt::Debug for Bloom<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.plan().fmt(f)
     }
 }

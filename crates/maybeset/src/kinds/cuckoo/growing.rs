@@ -142,6 +142,18 @@ impl Scheme for Growing {
         (value >> self.packing.value_bits() == 0) & (value & ((2 << self.stored_bits) - 1) != 0)
     }
 
+    /// Only an entry with no address bits left is copied, and its marker is just below the tag.
+    #[inline(always)]
+    fn is_sole(self, value: u64) -> bool {
+        value & ((1 << self.stored_bits) - 1) != 0
+    }
+
+    fn most_spent(self, rate: f64) -> u64 {
+        // Each doubling spends one stored bit, and together the spent entries cannot pass the promise.
+        let has_copied = self.bucket_bits - BUCKET_BITS.start() > self.stored_bits;
+        if has_copied { (rate / self.weight(self.stored_bits)) as u64 + 1 } else { 0 }
+    }
+
     #[inline(always)]
     fn locate(self, hash: u64) -> Entry {
         let (bucket, stored) = self.cut(hash);

@@ -172,8 +172,7 @@ impl<A: Scheme> Cuckoo<A> {
     }
 
     fn spill(&mut self, entry: Entry, copies: u64) -> Result<()> {
-        self.plan.check_limit((self.bytes.len() + self.overflow.memory_with_one_more()) as u64)?;
-        self.counts.entries += u64::from(self.overflow.add(entry, copies)?);
+        self.counts.entries += u64::from(self.overflow.add_beside(&self.plan, entry, copies)?);
         Ok(())
     }
 

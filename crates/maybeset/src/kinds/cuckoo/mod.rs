@@ -76,6 +76,17 @@ pub trait Scheme: Copy + PartialEq + Send + Sync {
     /// Whether an occupied slot can hold this.
     fn is_value(self, value: u64) -> bool;
 
+    /// Whether a slot that holds this stands for one key, and cannot be a copy made by doubling.
+    #[inline(always)]
+    fn is_sole(self, value: u64) -> bool {
+        value != 0
+    }
+
+    /// A bound on the copies that doubling has made in a table of this size and promise.
+    fn most_spent(self, _rate: f64) -> u64 {
+        0
+    }
+
     /// The bytes in the table.
     fn bytes(self) -> u64 {
         self.packing().bytes(self.buckets())

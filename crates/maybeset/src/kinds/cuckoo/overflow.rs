@@ -54,14 +54,16 @@ fn decode(record: &Record) -> (Entry, u64) {
 impl<'a> Records<'a> {
     /// Checks that the records are in order, and are entries that the scheme could have made.
     pub(crate) fn new<A: Scheme>(scheme: A, bytes: &'a [u8]) -> Result<Self, FormatError> {
+        Self::checked(bytes, |entry| {
+            entry.bucket < scheme.buckets() && scheme.is_value(entry.value) && lower(scheme.pair(entry)) == entry
+        })
+    }
+
+    /// Checks that the records are in order, and that each has copies of a valid entry.
+    pub(crate) fn checked(bytes: &'a [u8], is_valid: impl Fn(Entry) -> bool) -> Result<Self, FormatError> {
         let (records, mut markers, mut previous) = (bytes.as_chunks().0, 0, None);
         for (entry, copies) in records.iter().map(decode) {
-            let valid = copies > 0
-                && previous < Some(entry)
-                && entry.bucket < scheme.buckets()
-                && scheme.is_value(entry.value)
-                && lower(scheme.pair(entry)) == entry;
-            if !valid {
+            if copies == 0 || previous >= Some(entry) || !is_valid(entry) {
                 return Err(FormatError::Invalid("overflow entry"));
             }
             markers |= entry.value & entry.value.wrapping_neg();
@@ -96,6 +98,8 @@ impl Spill for Records<'_> {
 pub struct Overflow {
     counts: hashbrown::HashTable<(Entry, u64)>,
     markers: u64,
+    /// The entries that have no copies left, and wait to be pruned.
+    emptied: usize,
 }
 
 #[cfg(feature = "alloc")]
@@ -123,9 +127,10 @@ impl Overflow {
         self.counts.allocation_size()
     }
 
-    /// A bound on the memory once there is one more entry.
-    pub(crate) fn memory_with_one_more(&self) -> usize {
-        if self.counts.len() < self.counts.capacity() { self.memory() } else { (2 * self.memory()).max(128) }
+    /// A bound on the memory in use while one more entry goes in. A hash table that is full moves to
+    /// one of twice its size, or to its first of under 128 bytes, and holds both for that long.
+    fn peak_with_one_more(&self) -> usize {
+        if self.counts.len() < self.counts.capacity() { self.memory() } else { (3 * self.memory()).max(128) }
     }
 
     fn reserve(&mut self, more: usize) -> Result<()> {
@@ -135,9 +140,18 @@ impl Overflow {
 
     /// Counts more copies of an entry, and says whether the entry is new.
     pub(crate) fn add(&mut self, entry: Entry, copies: u64) -> Result<bool> {
+        self.add_within(entry, copies, None)
+    }
+
+    /// [`add`](Self::add), unless a new entry would take more than `room` bytes in all.
+    pub(crate) fn add_within(&mut self, entry: Entry, copies: u64, room: Option<u64>) -> Result<bool> {
         if let Some((_, count)) = self.counts.find_mut(hash(entry), |held| held.0 == entry) {
+            self.emptied -= usize::from(*count == 0);
             *count = count.saturating_add(copies);
             return Ok(false);
+        }
+        if let Some(limit) = room.filter(|&room| self.peak_with_one_more() as u64 > room) {
+            return Err(Error::Limit { limit, unit: "bytes" });
         }
         self.reserve(1)?;
         self.counts.insert_unique(hash(entry), (entry, copies), |&(entry, _)| hash(entry));
@@ -145,11 +159,18 @@ impl Overflow {
         Ok(true)
     }
 
+    /// [`add`](Self::add), unless a new entry would take a table and this overflow past their plan's limit.
+    pub(crate) fn add_beside(&mut self, plan: &crate::Plan, entry: Entry, copies: u64) -> Result<bool> {
+        let room = plan.memory_limit.map(|limit| limit.saturating_sub(plan.bytes()));
+        self.add_within(entry, copies, room).map_err(|cause| plan.blame_limit(cause))
+    }
+
     /// Takes one copy of an entry that has some, and says whether it was the last. The entry stays
     /// until [`prune`](Self::prune), so that putting the copy back needs no memory.
     pub(crate) fn take(&mut self, entry: Entry) -> bool {
         self.counts.find_mut(hash(entry), |held| held.0 == entry).is_some_and(|(_, count)| {
             *count -= 1;
+            self.emptied += usize::from(*count == 0);
             *count == 0
         })
     }
@@ -157,6 +178,20 @@ impl Overflow {
     /// Forgets an entry if it has no copies left.
     pub(crate) fn prune(&mut self, entry: Entry) {
         if let Ok(found) = self.counts.find_entry(hash(entry), |&held| held == (entry, 0)) {
+            found.remove();
+            self.emptied -= 1;
+        }
+    }
+
+    /// Whether any entry waits to be pruned.
+    #[inline(always)]
+    pub(crate) fn has_emptied(&self) -> bool {
+        self.emptied > 0
+    }
+
+    /// Drops an entry with all its copies.
+    pub(crate) fn forget(&mut self, entry: Entry) {
+        if let Ok(found) = self.counts.find_entry(hash(entry), |held| held.0 == entry) {
             found.remove();
         }
     }

@@ -214,23 +214,58 @@ pub(super) fn each_bucket<A: Scheme>(scheme: A, table: &[u8], mut visit: impl Fn
     });
 }
 
+/// What a table holds, by counting.
+pub(super) struct Tally {
+    /// Occupied slots plus overflow entries.
+    entries: u64,
+    copies: u64,
+    /// The copies that no doubling can have duplicated. Each stands for a key.
+    pub sole_copies: u64,
+    all_valid: bool,
+}
+
+impl Tally {
+    #[inline(always)]
+    pub(super) fn of<A: Scheme>(scheme: A, table: &[u8], overflow: impl Iterator<Item = (Entry, u64)>) -> Self {
+        let (mut occupied, mut valid, mut sole) = (0, 0, 0);
+        each_bucket(
+            scheme,
+            table,
+            #[inline(always)]
+            |_, values| {
+                for value in values {
+                    occupied += u64::from(value != 0);
+                    valid += u64::from(if A::NESTED { scheme.is_value(value) } else { value != 0 });
+                    sole += u64::from(scheme.is_sole(value));
+                }
+            },
+        );
+        let slots = Self { entries: occupied, copies: occupied, sole_copies: sole, all_valid: valid == occupied };
+        overflow.fold(slots, |tally, (entry, copies)| Self {
+            entries: tally.entries + 1,
+            copies: tally.copies.saturating_add(copies),
+            sole_copies: tally.sole_copies.saturating_add(copies * u64::from(scheme.is_sole(entry.value))),
+            ..tally
+        })
+    }
+}
+
 /// Checks a stored table's counts against its slots and its overflow.
 pub(crate) fn check_counts<A: Scheme>(
     scheme: A,
     table: &[u8],
     overflow: impl ExactSizeIterator<Item = (Entry, u64)>,
     counts: Counts,
+    rate: f64,
 ) -> Result<(), FormatError> {
-    let (mut occupied, mut valid) = (0, 0);
-    dispatch!(_ => each_bucket(scheme, table, #[inline(always)] |_, values| for value in values {
-        occupied += u64::from(value != 0);
-        valid += u64::from(if A::NESTED { scheme.is_value(value) } else { value != 0 });
-    }));
-    let entries = occupied + overflow.len() as u64;
-    let copies = overflow.map(|(_, copies)| copies).fold(occupied, u64::saturating_add);
-    // Doubling copies entries, so a growing table may hold more copies than keys.
-    let len_agrees = if A::NESTED { counts.len <= copies } else { counts.len == copies };
-    match (valid == occupied, len_agrees && counts.entries == entries) {
+    let tally = dispatch!(_ => Tally::of(scheme, table, overflow));
+    // Doubling copies spent entries, so a growing table may hold more copies than keys. Removing a
+    // stranger can take such a copy and lower the count, which must not cost the user the file.
+    let fewest = match scheme.most_spent(rate) {
+        0 => tally.copies,
+        spent => tally.sole_copies.saturating_sub(spent).max(tally.copies.min(1)),
+    };
+    match (tally.all_valid, (fewest..=tally.copies).contains(&counts.len) && counts.entries == tally.entries) {
         (false, _) => Err(FormatError::Invalid("slot")),
         (_, false) => Err(FormatError::Invalid("count of keys")),
         _ => Ok(()),

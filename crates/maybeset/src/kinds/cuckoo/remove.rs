@@ -5,7 +5,7 @@ use core::hint::select_unpredictable;
 
 use super::codec::{Codec, with_codec};
 use super::overflow::Spill;
-use super::query::{each_pair, prefetcher};
+use super::query::{Tally, each_pair, prefetcher};
 use super::resize::Resize;
 use super::{Cuckoo, Entry, Scheme, covers};
 use crate::batch::Hashes;
@@ -93,9 +93,18 @@ impl<A: Resize> Cuckoo<A> {
             self.overflow.prune(taken.entry());
         }
         self.counts.len = self.counts.len.saturating_sub(1);
-        // The copies that doubling made outlive their keys.
         if A::NESTED && self.counts.len == 0 && self.counts.entries > 0 {
-            self.clear();
+            self.drop_leftovers();
+        }
+    }
+
+    /// Clears the copies that doubling made, which outlive their keys. If the table shows that keys
+    /// are left after all, it is the count that was wrong.
+    #[cold]
+    fn drop_leftovers(&mut self) {
+        match Tally::of(self.scheme, &self.bytes, self.overflow.iter()).sole_copies {
+            0 => self.clear(),
+            keys => self.counts.len = keys,
         }
     }
 

@@ -6,7 +6,7 @@ use super::growing::Growing;
 use super::overflow::Overflow;
 use super::query::each_bucket;
 use super::{Cuckoo, Entry, SLOTS, Scheme};
-use crate::kinds::{Allocated, Counts};
+use crate::kinds::{Allocated, Counts, Table};
 use crate::simd::dispatch;
 use crate::storage::Buffer;
 use crate::{Error, FormatError, Plan, Result, Setting};
@@ -113,7 +113,10 @@ impl Cuckoo<Growing> {
         type A = Growing;
         let (old, scheme) = (self.scheme, self.scheme.doubled().ok_or(TOO_LARGE)?);
         let plan = Plan { geometry: scheme.geometry(), capacity: scheme.capacity(), ..plan };
-        plan.check_limit(scheme.bytes())?;
+        // The old table lives until the new one is whole, and its overflow is copied to be sorted.
+        let old_bytes = (self.memory() + self.overflow.len() * size_of::<(Entry, u64)>()) as u64;
+        plan.check_limit(scheme.bytes() + old_bytes)?;
+        let meanwhile = Plan { memory_limit: plan.memory_limit.map(|limit| limit - old_bytes), ..plan };
         let mut bytes = Buffer::zeroed(scheme.bytes())?;
         let (mut writer, mut entries, table) = (Writer::new(&mut bytes), 0, &*self.bytes);
         // An entry keeps its slot number, so the pass needs no branch and cannot run out of room.
@@ -126,14 +129,15 @@ impl Cuckoo<Growing> {
             writer.push(codec, halves[0]);
             writer.push(codec, halves[1]);
         }));
-        let mut doubled =
-            Self { scheme, bytes, overflow: Overflow::default(), counts: Counts { entries, ..self.counts }, plan };
+        let counts = Counts { entries, ..self.counts };
+        let mut doubled = Self { scheme, bytes, overflow: Overflow::default(), counts, plan: meanwhile };
         for (entry, copies) in self.overflow.sorted()? {
             for (half, value) in (0..).zip(old.split(entry.value)).filter(|&(_, value)| value != 0) {
-                doubled.place_spilled(Entry { bucket: 2 * entry.bucket + half, value }, copies)?;
+                let placed = doubled.place_spilled(Entry { bucket: 2 * entry.bucket + half, value }, copies);
+                placed.map_err(|cause| plan.blame_limit(cause))?;
             }
         }
-        Ok(doubled)
+        Ok(Self { plan, ..doubled })
     }
 
     /// This table at the size of `scheme`, unless it has that size already.

@@ -68,7 +68,7 @@ impl Blocked {
         ), else contains_each(self, table, hashes, answers));
     }
 
-    pub(super) fn fill(self, table: &mut [u8], hashes: &dyn Hashes, answer: impl FnMut(usize, bool)) {
+    pub(super) fn set_each(self, table: &mut [u8], hashes: &dyn Hashes, answer: impl FnMut(usize, bool)) {
         let (start, bytes) = (table.as_ptr(), table.len());
         each_group!(self, simd => (
             hashes,

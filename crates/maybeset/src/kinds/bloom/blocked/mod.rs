@@ -19,7 +19,8 @@ pub(super) mod lanes;
 use fearless_simd::{Simd, prelude::*, u64x8};
 use lanes::{is_zero, missing, set_bits};
 
-use super::{BitLayout, Layout, power, states};
+use super::fill::{Fill, power, rate_of_blocks};
+use super::{BitLayout, Layout, states};
 use crate::Kind;
 use crate::batch::Hashes;
 use crate::key::hash::reduce;
@@ -102,16 +103,6 @@ impl Blocked {
     pub(super) fn block(self, state: u64) -> usize {
         reduce(state, self.blocks.into()) as usize
     }
-
-    /// The rate of a table whose blocks have these lanes.
-    #[inline(always)]
-    pub(super) fn rate_of(self, blocks: impl Iterator<Item = [u64; 8]>) -> f64 {
-        let mut passing = 0.0;
-        for lanes in blocks {
-            passing += lanes.into_iter().map(|lane| u64::from(lane.count_ones())).product::<u64>() as f64;
-        }
-        power(passing / power(64.0, 8) / f64::from(self.blocks), self.probes)
-    }
 }
 
 /// Byte `j` of the result is how far the probe's bit is below the top of lane `j`.
@@ -129,7 +120,28 @@ pub(super) fn prefetch_block(table: *const u8, block: usize) {
     prefetch(table.wrapping_add(block * size_of::<Block>()));
 }
 
-impl BitLayout for Blocked {}
+impl Fill for Blocked {
+    fn cells(self) -> u64 {
+        self.units() * Self::UNIT_BITS
+    }
+
+    #[inline(always)]
+    fn cells_per_key(self) -> u64 {
+        u64::from(self.probes) * Self::CELLS_PER_PROBE
+    }
+
+    fn ln_clear_per_key(self) -> f64 {
+        f64::from(self.probes) * libm::log1p(-(Self::CELLS_PER_PROBE as f64) / self.cells() as f64)
+    }
+
+    fn rate_at(self, keys: u64) -> f64 {
+        self.expected_rate(keys).min(1.0)
+    }
+
+    fn rate_of(self, words: impl Iterator<Item = u64>) -> f64 {
+        power(dispatch!(_ => rate_of_blocks::<64>(words, self.units())), self.probes)
+    }
+}
 
 impl Layout for Blocked {
     const KIND: Kind = Kind::Bloom;
@@ -163,8 +175,11 @@ impl Layout for Blocked {
         (state ^ (state >> 32)).wrapping_mul(0xD134_2543_DE82_EF95)
     }
 
-    fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
-        self.fill_region(region, first, states);
+    fn cells_of(self, hash: u64) -> impl Iterator<Item = u64> + Clone {
+        states(self, hash).flat_map(move |state| {
+            let first = self.block(state) as u64 * Self::UNIT_BITS;
+            (0..).zip(depths(state).to_le_bytes()).map(move |(lane, depth)| first + 64 * lane + 63 - u64::from(depth))
+        })
     }
 
     #[inline(always)]
@@ -181,15 +196,6 @@ impl Layout for Blocked {
         is_zero(simd, lacking)
     }
 
-    #[inline(always)]
-    fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
-        let mut lacking = u64x8::splat(simd, 0);
-        for state in states(self, hash) {
-            lacking |= set_bits(simd, &mut table.as_chunks_mut().0[self.block(state)], depths(state));
-        }
-        !is_zero(simd, lacking)
-    }
-
     // A single call dispatches for each probe, so that only a block and a word cross the call.
 
     #[inline(always)]
@@ -201,6 +207,21 @@ impl Layout for Blocked {
         if self.probes == 1 { passes(hash) } else { states(self, hash).fold(true, |all, state| all & passes(state)) }
     }
 
+    fn probe_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
+        self.ask(table, hashes, answers);
+    }
+}
+
+impl BitLayout for Blocked {
+    #[inline(always)]
+    fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
+        let mut lacking = u64x8::splat(simd, 0);
+        for state in states(self, hash) {
+            lacking |= set_bits(simd, &mut table.as_chunks_mut().0[self.block(state)], depths(state));
+        }
+        !is_zero(simd, lacking)
+    }
+
     #[inline(always)]
     fn insert(self, table: &mut [u8], hash: u64) -> bool {
         let mut is_new = |state| {
@@ -210,24 +231,19 @@ impl Layout for Blocked {
         if self.probes == 1 { is_new(hash) } else { states(self, hash).fold(false, |any, state| any | is_new(state)) }
     }
 
-    fn rate_at(self, keys: u64) -> f64 {
-        self.expected_rate(keys).min(1.0)
+    #[inline]
+    fn apply(self, region: &mut [u8], first: u64, states: &[u64]) {
+        self.fill_region(region, first, states);
     }
 
-    fn current_rate(self, table: &[u8]) -> f64 {
-        dispatch!(_ => self.rate_of(table.as_chunks().0.iter().map(|&block: &Block| bytemuck::cast(block))))
-    }
-
-    fn probe_many(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
-        self.ask(table, hashes, answers);
-    }
-
+    #[inline]
     fn insert_many(self, table: &mut [u8], hashes: &dyn Hashes) {
-        self.fill(table, hashes, |_, _| ());
+        self.set_each(table, hashes, |_, _| ());
     }
 
+    #[inline]
     fn insert_and_answer(self, table: &mut [u8], hashes: &dyn Hashes, answers: &mut [bool]) {
-        self.fill(table, hashes, |index, new| answers[index] = new);
+        self.set_each(table, hashes, |index, new| answers[index] = new);
     }
 }
 
@@ -245,7 +261,7 @@ mod tests {
             let mut table = [0; 64];
             (0..50).for_each(|member| _ = one_block.insert(&mut table, state(member)));
             hits += (50..10_050).filter(|&stranger| one_block.contains(&table, state(stranger))).count() as f64;
-            expected += 10_000.0 * one_block.current_rate(&table);
+            expected += 10_000.0 * one_block.rate_of(Blocked::occupied(&table));
         }
         assert!((hits - expected).abs() < 4.0 * libm::sqrt(expected), "{hits} against {expected}");
         // The bits were as spread as chance would have them: (1 - (63/64)^50)^8 is 0.777%.

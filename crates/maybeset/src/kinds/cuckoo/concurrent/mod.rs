@@ -40,6 +40,8 @@ struct SharedOverflow {
     /// Lets everyone skip the lock while the overflow is empty.
     entries: AtomicUsize,
     counts: RwLock<Overflow>,
+    /// For its memory limit.
+    plan: Plan,
 }
 
 // Nothing panics halfway through a change, so a poisoned lock still guards whole data.
@@ -78,7 +80,7 @@ impl SharedSpill for SharedOverflow {
     }
 
     fn add(&self, entry: Entry) -> Result<()> {
-        self.edit(|counts| counts.add(entry, 1).map(drop))
+        self.edit(|counts| counts.add_beside(&self.plan, entry, 1).map(drop))
     }
 
     #[inline(always)]
@@ -146,6 +148,7 @@ impl ConcurrentCuckoo {
             overflow: SharedOverflow {
                 entries: AtomicUsize::new(plain.overflow.len()),
                 counts: RwLock::new(plain.overflow),
+                plan: plain.plan,
             },
             marked: AtomicBool::new(plain.counts.marked),
             writers: Writers::new(plain.plan.capacity, plain.counts.len),

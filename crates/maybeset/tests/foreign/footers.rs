@@ -1,0 +1,79 @@
+//! Parquet footers that are valid but unusual, written field by field.
+
+use maybeset::{AnyFilter, AnyKey, Error, Kind, Load};
+
+use crate::{empty, positives};
+
+/// A value in Thrift's compact protocol: its type and its bytes.
+type Thrift = (u8, Vec<u8>);
+
+fn number(tag: u8, value: u64) -> Thrift {
+    let zigzag = 2 * value;
+    let groups = (0..).map(|group| zigzag >> (7 * group)).take((zigzag | 1).ilog2() as usize / 7 + 1);
+    (tag, groups.map(|rest| (rest & 127) as u8 | if rest > 127 { 128 } else { 0 }).collect())
+}
+
+fn int(value: u64) -> Thrift {
+    number(5, value)
+}
+
+fn long(value: u64) -> Thrift {
+    number(6, value)
+}
+
+fn text(text: &str) -> Thrift {
+    (8, [&[text.len() as u8], text.as_bytes()].concat())
+}
+
+fn list(items: Vec<Thrift>) -> Thrift {
+    (9, [(items.len() as u8) << 4 | 12].into_iter().chain(items.into_iter().flat_map(|item| item.1)).collect())
+}
+
+fn record(fields: Vec<(u8, Thrift)>) -> Thrift {
+    (12, fields.into_iter().flat_map(|(id, (tag, bytes))| [vec![tag, 2 * id], bytes].concat()).chain([0]).collect())
+}
+
+/// Opens `user.name` in a file whose one filter holds "ann". Each of `chunks` is a row group's metadata for it.
+fn open(chunks: Vec<Vec<(u8, Thrift)>>) -> Result<AnyFilter, Error> {
+    let group = |name, children| record(vec![(4, text(name)), (5, int(children))]);
+    let strings = |name| record(vec![(1, int(6)), (4, text(name))]);
+    let schema = vec![group("root", 3), group("empty", 0), group("user", 1), strings("name"), strings("name")];
+    let row_group = |metadata| {
+        let chunks = [metadata, Vec::new()].map(|metadata| record(vec![(3, record(metadata))]));
+        record(vec![(1, list(chunks.into())), (3, long(5))])
+    };
+    let (_, footer) = record(vec![(2, list(schema)), (4, list(chunks.into_iter().map(row_group).collect()))]);
+    let mut filter = empty(Kind::Parquet, 1, 0.01);
+    filter.insert(AnyKey::Bytes(b"ann"))?;
+    let bytes = [b"PAR1", &filter.to_bytes()?[..], &footer, &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat();
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, bytes)?;
+    Load::new().open_column(&file, "user.name")
+}
+
+fn found(chunks: Vec<Vec<(u8, Thrift)>>) -> Vec<&'static str> {
+    positives(&open(chunks).unwrap(), &["ann", "bob"])
+}
+
+fn filtered() -> Vec<(u8, Thrift)> {
+    vec![(14, long(4))]
+}
+
+#[test]
+fn names_come_from_the_schema() {
+    assert_eq!(found(vec![]), [""; 0]);
+    assert_eq!(found(vec![filtered()]), ["ann"]);
+}
+
+#[test]
+fn a_field_of_an_unexpected_type_is_skipped() {
+    assert_eq!(found(vec![vec![(14, long(4)), (15, list(vec![record(vec![])])), (12, text("?"))]]), ["ann"]);
+    assert_eq!(found(vec![vec![(14, text("4"))]]), ["ann", "bob"]);
+}
+
+#[test]
+fn a_row_group_of_nulls_excludes_every_key() {
+    let with_nulls = |nulls| vec![(5, long(5)), (12, record(vec![(3, long(nulls))]))];
+    assert_eq!(found(vec![with_nulls(5), filtered()]), ["ann"]);
+    assert_eq!(found(vec![with_nulls(4), filtered()]), ["ann", "bob"]);
+}
