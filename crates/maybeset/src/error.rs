@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::{Encoding, Kind};
+use crate::encoding::Encoding;
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -124,7 +124,7 @@ pub struct BatchError {
     pub cause: Error,
 }
 
-/// A plain filter that could not be converted to its shared kind.
+/// A filter that could not be converted: to its shared kind, or from [`AnyFilter`](crate::AnyFilter) to a typed one.
 #[derive(Debug)]
 pub struct ShareError<F> {
     /// The filter, unchanged.
@@ -143,6 +143,13 @@ impl Error {
     /// This error as the end of a batch of which `inserted` keys went in.
     pub(crate) fn after(self, inserted: usize) -> BatchError {
         BatchError { inserted, cause: self }
+    }
+}
+
+impl FormatError {
+    /// Fails with the name of the first field whose check has not passed.
+    pub(crate) fn unless_all<const N: usize>(checks: [(bool, &'static str); N]) -> Result<(), Self> {
+        checks.into_iter().find(|&(passed, _)| !passed).map_or(Ok(()), |(_, what)| Err(Self::Invalid(what)))
     }
 }
 
@@ -219,10 +226,31 @@ impl<F> fmt::Display for ShareError<F> {
     }
 }
 
-impl core::error::Error for Error {}
-impl<F: fmt::Debug> core::error::Error for ShareError<F> {}
+/// Each message already includes that of its source, so that printing an error alone says enough.
+impl core::error::Error for Error {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        match self {
+            Self::Format(cause) => Some(cause),
+            #[cfg(feature = "std")]
+            Self::Io(cause) => Some(cause),
+            _ => None,
+        }
+    }
+}
+
 impl core::error::Error for FormatError {}
-impl core::error::Error for BatchError {}
+
+impl core::error::Error for BatchError {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        Some(&self.cause)
+    }
+}
+
+impl<F: fmt::Debug> core::error::Error for ShareError<F> {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        Some(&self.cause)
+    }
+}
 
 impl From<FormatError> for Error {
     fn from(cause: FormatError) -> Self {
@@ -252,12 +280,6 @@ impl From<std::io::Error> for Error {
 impl From<u64> for Setting {
     fn from(number: u64) -> Self {
         Self::Number(number)
-    }
-}
-
-impl From<Kind> for Setting {
-    fn from(kind: Kind) -> Self {
-        Self::Name(kind.name())
     }
 }
 

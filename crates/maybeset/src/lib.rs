@@ -9,11 +9,10 @@
 //! let mut seen = BloomFilter::<u64>::new(1_000_000, 0.01)?;
 //! assert!(seen.insert(&7)); // true: it was new
 //!
-//! let keys: Vec<u64> = (0..1000).collect();
-//! let mut answers = vec![false; keys.len()];
-//! seen.insert_many(&keys);
-//! seen.contains_many(&keys, &mut answers);
-//! assert!(answers.iter().all(|&found| found));
+//! // Batches are several times faster, from a slice or from any iterator.
+//! seen.insert_many(&[3, 5, 8]);
+//! seen.insert_iter(100..200);
+//! assert!(seen.contains_iter(100..200).all(|found| found));
 //!
 //! let mut live = GrowingCuckooFilter::<str>::new(1e-4)?;
 //! live.insert("session-1")?;
@@ -30,19 +29,20 @@
 //! | [`CountingBloomFilter`] | removal, and conversion to a plain filter | yes | no |
 //! | [`CuckooFilter`] | removal, and the least space at low rates | yes | no |
 //! | [`GrowingCuckooFilter`] | an unknown number of keys | yes | yes |
-//! | [`LayeredCuckooFilter`] | the Plenty language's PSC1 files | by receipt | yes |
 //! | [`StaticBloomFilter`] | no heap | no | no |
 //! | [`AtomicBloomFilter`], [`ConcurrentCuckooFilter`] | sharing between threads | the second | no |
-//! | [`FilterView`] | querying a saved filter in place | no | no |
+//! | [`FilterView`], [`OwnedView`] | asking a saved filter of any kind in place | no | no |
+//! | [`LayeredCuckooFilter`] | the Plenty language's PSC1 files | by receipt | yes |
 //!
-//! Each is an alias of [`Filter`], typed by its [`Key`]. [`AnyFilter`] is for programs that learn the
-//! kind and the key encoding at run time.
+//! Each is typed by its [`Key`], and has its methods without any import. To write one function for
+//! several kinds, use the traits [`Ask`], [`Insert`], [`Remove`], [`Merge`], [`Store`] and [`Build`].
+//! [`AnyFilter`] is for programs that learn the kind and the key type at run time.
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | none | [`StaticBloomFilter`], [`FilterView`] and [`Plan`], with no allocator |
+//! | none | [`StaticBloomFilter`], the views and [`Plan`], with no allocator |
 //! | `alloc` | every single-threaded kind, and conversion to and from bytes |
 //! | `std` (default) | files, readers and writers, the shared kinds, and run-time SIMD detection |
 //! | `mmap` | zero-copy loading |
@@ -51,8 +51,9 @@
 //! | `foreign` | the Bloom filters of Parquet, Guava, Spark and DCSO: see [`ForeignFilter`] |
 //! | `loose` | [`Loose`] keys, with the Unicode tables that they need |
 #![no_std]
-// Without an allocator, the code that changes a cuckoo table has no caller.
-#![cfg_attr(not(feature = "alloc"), allow(dead_code))]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+// Without these features, some of the code that serves files and changes tables has no caller.
+#![cfg_attr(not(feature = "std"), allow(dead_code))]
 #![cfg_attr(not(all(feature = "foreign", feature = "loose")), allow(rustdoc::broken_intra_doc_links))]
 
 #[cfg(feature = "alloc")]
@@ -60,39 +61,53 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-#[cfg(feature = "alloc")]
+// `docs/architecture.md` gives the order in which these may import one another.
 mod any;
-mod batch;
+mod bloom;
+mod compat;
+mod container;
+mod cuckoo;
+mod encoding;
 mod error;
-mod file;
-mod filter;
-#[cfg(feature = "foreign")]
-mod foreign;
 mod key;
-mod kinds;
-mod plan;
-pub mod simd;
-mod storage;
+mod raw;
+mod sizing;
+mod traits;
 
 #[cfg(feature = "alloc")]
-pub use any::{AnyFilter, AnyKey, KeyBatch, Untyped};
-pub use error::{BatchError, Error, FormatError, Result, Setting, ShareError};
-pub use file::Load;
-#[cfg(feature = "std")]
-pub use file::{Draft, LockedFile};
-pub use filter::*;
-#[cfg(feature = "foreign")]
-pub use foreign::{ForeignFilter, parquet::Column as ParquetColumn};
+pub use any::{AnyFilter, KeyBatch, Untyped};
+pub use any::{FilterView, Kind, OwnedView};
+pub use bloom::inline::StaticBloomFilter;
+#[doc(hidden)]
+pub use bloom::inline::static_blocks;
 #[cfg(feature = "alloc")]
-pub use key::Hex;
+pub use bloom::{blocked::BloomFilter, classic::ClassicBloomFilter, counting::CountingBloomFilter};
+#[cfg(feature = "foreign")]
+pub use compat::foreign::{ForeignFilter, parquet::Column as ParquetColumn};
+#[cfg(feature = "alloc")]
+pub use compat::{
+    deterministic::DeterministicCuckooFilter,
+    psc1::{LayeredCuckooFilter, Receipt},
+};
+pub use container::Load;
+#[cfg(feature = "std")]
+pub use container::{Draft, LockedFile};
+#[cfg(feature = "alloc")]
+pub use cuckoo::{fixed::CuckooFilter, growing::GrowingCuckooFilter};
+pub use encoding::Encoding;
+pub use error::{BatchError, Error, FormatError, Result, Setting, ShareError};
 #[cfg(feature = "loose")]
 pub use key::Loose;
-pub use key::{AsKey, Encoding, Fields, Hashed, Key, KeyHasher, Prehashed};
-#[doc(hidden)]
-pub use kinds::bloom::inline::static_blocks;
 #[cfg(feature = "alloc")]
-pub use kinds::rollback::deterministic::DeterministicCuckooFilter;
-pub use plan::{Builder, Kind, Plan, hash_floor};
+pub use key::{AnyKey, Hex};
+pub use key::{AsKey, Fields, Hashed, Key, KeyHasher, Prehashed};
+pub use raw::simd;
+pub use sizing::{Builder, Plan, hash_floor};
+pub use traits::{Ask, Insert, Merge, Remove};
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub use {bloom::atomic::AtomicBloomFilter, cuckoo::concurrent::ConcurrentCuckooFilter};
+#[cfg(feature = "alloc")]
+pub use {container::Store, traits::Build};
 
 /// Runs the Rust examples of the manual.
 #[cfg(doctest)]

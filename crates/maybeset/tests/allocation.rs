@@ -11,6 +11,8 @@ struct Metered;
 
 thread_local! {
     static REQUESTED: Cell<usize> = const { Cell::new(0) };
+    /// The bytes that are allocated now, and the most that have been.
+    static LIVE: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
     static ALLOWANCE: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
@@ -20,14 +22,29 @@ unsafe impl GlobalAlloc for Metered {
         REQUESTED.set(REQUESTED.get().saturating_add(layout.size()));
         let Some(left) = ALLOWANCE.get().checked_sub(1) else { return std::ptr::null_mut() };
         ALLOWANCE.set(left);
+        note_live(layout.size() as isize);
         // SAFETY: the caller's promises about the layout are passed on unchanged.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        note_live(-(layout.size() as isize));
         // SAFETY: every pointer that `alloc` handed out came from the system's, with this layout.
         unsafe { System.dealloc(pointer, layout) }
     }
+}
+
+fn note_live(change: isize) {
+    let (live, peak) = LIVE.get();
+    LIVE.set((live + change, peak.max(live + change)));
+}
+
+/// Runs `work`, and returns its result, the bytes that it left allocated, and the most that it had at once.
+fn weighing<T>(work: impl FnOnce() -> T) -> (T, usize, usize) {
+    simd::Level::current();
+    LIVE.set((0, 0));
+    let result = work();
+    (result, LIVE.get().0 as usize, LIVE.get().1 as usize)
 }
 
 #[global_allocator]
@@ -66,6 +83,61 @@ fn lookups_and_removals_allocate_nothing() {
         GrowingCuckooFilter::<u64>::new(1e-4),
         CountingBloomFilter::<u64>::new(20_000, 1e-4)
     );
+}
+
+#[test]
+fn the_reported_memory_is_what_is_allocated() {
+    fn check<F: Build<u64> + Store>() {
+        let (folder, keys) = (tempfile::tempdir().unwrap(), Vec::from_iter((0..8000).map(|index| index / 20)));
+        let path = folder.path().join("filter.mbs");
+        // Below a huge page, just above one, and large enough to be aligned by hand. The repeats make an overflow.
+        for budget in [100_000, 2_200_000, 50_000_000] {
+            let capacity = F::builder().rate(1e-4).memory(budget).plan().unwrap().capacity();
+            let (built, held, _) = weighing(|| F::builder().capacity(capacity).rate(1e-4).build_from(&keys).unwrap());
+            built.save(&path).unwrap();
+            let (loaded, held_after_loading, _) = weighing(|| F::load(&path).unwrap());
+            for (filter, held) in [(built, held), (loaded, held_after_loading)] {
+                assert!(
+                    (filter.memory_bytes()..filter.memory_bytes() + 64).contains(&held),
+                    "{held}: {:?}",
+                    filter.plan()
+                );
+            }
+        }
+    }
+    check::<BloomFilter<_>>();
+    check::<ClassicBloomFilter<_>>();
+    check::<CountingBloomFilter<_>>();
+    check::<CuckooFilter<_>>();
+    check::<GrowingCuckooFilter<_>>();
+    check::<AtomicBloomFilter<_>>();
+    check::<ConcurrentCuckooFilter<_>>();
+}
+
+#[test]
+fn a_memory_limit_bounds_the_peak() {
+    for (limit, copies) in
+        [150_000, 270_000, 400_000, 3_000_000].into_iter().flat_map(|limit| [(limit, 1), (limit, 20)])
+    {
+        fn peak<F: Build<u64>>(builder: Builder<F>, copies: u64) -> usize {
+            weighing(|| builder.build().unwrap().try_insert_iter((0..4_000_000).map(|index| index / copies))).2
+        }
+        let peaks = [
+            peak(GrowingCuckooFilter::builder().memory_limit(limit), copies),
+            peak(CuckooFilter::builder().capacity(100_000).memory_limit(limit), copies),
+            peak(CountingBloomFilter::builder().capacity(10_000).memory_limit(limit), copies),
+        ];
+        assert!(peaks.iter().all(|&peak| peak as u64 <= limit), "{peaks:?} for {limit}");
+    }
+}
+
+#[test]
+fn converting_copies_nothing() {
+    let filter = BloomFilter::<u64>::from_keys(0..100, 0.01).unwrap();
+    let bytes = filter.to_bytes().unwrap();
+    let convert = || (BloomFilter::<u64>::try_from(AnyFilter::from(filter)).unwrap(), OwnedView::<u64, _>::new(bytes));
+    let ((back, view), requested) = allowing(0, convert);
+    assert!(requested == 0 && back.contains(&7) && view.unwrap().contains(&7));
 }
 
 #[test]

@@ -4,7 +4,8 @@ use core::convert::Infallible;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
-use super::{AsKey, Encoding, Fields, Key, KeyHasher};
+use super::{AsKey, Fields, Key, KeyHasher};
+use crate::encoding::Encoding;
 
 /// A key for callers who already hold a 64-bit hash.
 ///
@@ -45,6 +46,7 @@ impl<T: ?Sized> Key for Hashed<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Hash + ?Sized> AsKey<Hashed<T>> for T {
     #[inline]
     fn hash_as_key(&self, hasher: KeyHasher) -> u64 {

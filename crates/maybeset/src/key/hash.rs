@@ -16,13 +16,14 @@ pub(crate) const fn mix(value: u64) -> u64 {
     z ^ (z >> 31)
 }
 
-/// Maps a hash evenly onto `0..len`, by its leading bits.
+/// Maps a hash evenly onto `0..len`, by its leading bits. This is Lemire's multiply-shift: read the
+/// hash as a fraction of 2^64, and scale it. A remainder would take a division.
 #[inline(always)]
 pub(crate) const fn reduce(hash: u64, len: u64) -> u64 {
     ((hash as u128 * len as u128) >> 64) as u64
 }
 
-/// [`reduce`] from 32-bit multiplies, which vector units have.
+/// [`reduce`] from 32-bit multiplies, which vector units have: long multiplication by the hash's two halves.
 #[inline(always)]
 pub(crate) const fn reduce_in_lanes(hash: u64, len: u32) -> u64 {
     let (high, low) = (hash >> 32, hash as u32 as u64);
@@ -85,7 +86,12 @@ impl Fields {
     /// Takes in the next field.
     #[inline(always)]
     pub fn field<K: Key + ?Sized>(self, field: &K) -> Self {
-        Self { state: mix(self.state).wrapping_add(field.hash_key(self.hasher)), ..self }
+        self.hashed_field(field.hash_key(self.hasher))
+    }
+
+    #[inline(always)]
+    pub(super) const fn hashed_field(self, hash: u64) -> Self {
+        Self { state: mix(self.state).wrapping_add(hash), ..self }
     }
 
     /// The hash of the fields so far.

@@ -4,21 +4,29 @@
 //! and record the [`Encoding`] that they hold.
 
 mod adapters;
-mod encoding;
+#[cfg(feature = "alloc")]
+mod dynamic;
+mod forms;
 pub(crate) mod hash;
+mod hashing;
 #[cfg(feature = "alloc")]
 pub(crate) mod text;
 
 #[cfg(feature = "alloc")]
-use alloc::{borrow::Cow, boxed::Box, string::String, vec::Vec};
+use alloc::{string::String, vec::Vec};
 
 pub use adapters::{Hashed, Prehashed};
-pub use encoding::Encoding;
+#[cfg(feature = "alloc")]
+pub use dynamic::AnyKey;
+pub use forms::AsKey;
 pub use hash::{Fields, KeyHasher};
+pub(crate) use hashing::Hashing;
 #[cfg(feature = "alloc")]
 pub use text::Hex;
 #[cfg(feature = "loose")]
 pub use text::Loose;
+
+use crate::encoding::Encoding;
 
 /// A type of key, with a hash that is the same in every process.
 ///
@@ -42,6 +50,12 @@ pub use text::Loose;
 /// assert!(seen.insert(&Visit { user: 7, page: "/cart".into() }));
 /// # Ok::<(), maybeset::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a type of key",
+    note = "keys are strings, byte strings, integers of up to 64 bits, and tuples of those",
+    note = "implement `maybeset::Key` for a struct of your own, or convert the value, as a float is by `to_bits`",
+    note = "if the filter need not be saved, `Hashed<{Self}>` takes any type that has `Hash`"
+)]
 pub trait Key {
     /// The encoding. Types that share one are the same keys, and can open each other's filters.
     const ENCODING: Encoding;
@@ -49,7 +63,14 @@ pub trait Key {
     /// The key's hash, which must come from one of `hasher`'s methods.
     fn hash_key(&self, hasher: KeyHasher) -> u64;
 
-    /// The slice itself, if these are 64-bit integers, which kernels hash as they go.
+    /// The integer itself, if it is one, which kernels hash as they go.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn integer(&self) -> Option<u64> {
+        None
+    }
+
+    /// The slice itself, if these are 64-bit integers.
     #[doc(hidden)]
     fn integers(_: &[Self]) -> Option<&[u64]>
     where
@@ -61,52 +82,8 @@ pub trait Key {
     /// The key itself, if it is a string or an integer, for formats that have a hash of their own.
     #[cfg(feature = "foreign")]
     #[doc(hidden)]
-    fn as_any(&self) -> Option<crate::AnyKey<'_>> {
+    fn as_any(&self) -> Option<AnyKey<'_>> {
         None
-    }
-}
-
-/// A value that stands for a key of type `K`: a `K`, a `&K`, or its owned or borrowed form.
-///
-/// Asking with any other type does not compile:
-///
-/// ```compile_fail,E0277
-/// let ids = maybeset::BloomFilter::<u64>::new(1000, 0.01).unwrap();
-/// ids.contains("42");
-/// ```
-#[diagnostic::on_unimplemented(message = "a filter of `{K}` keys cannot be asked about `{Self}`")]
-pub trait AsKey<K: ?Sized> {
-    /// The hash of the key that this value stands for.
-    fn hash_as_key(&self, hasher: KeyHasher) -> u64;
-
-    /// The slice itself, if these are 64-bit integers, which kernels hash as they go.
-    #[doc(hidden)]
-    fn as_integers(_: &[Self]) -> Option<&[u64]>
-    where
-        Self: Sized,
-    {
-        None
-    }
-}
-
-impl<K: Key + ?Sized> AsKey<K> for K {
-    #[inline(always)]
-    fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
-        self.hash_key(hasher)
-    }
-
-    fn as_integers(keys: &[Self]) -> Option<&[u64]>
-    where
-        Self: Sized,
-    {
-        K::integers(keys)
-    }
-}
-
-impl<K: Key + ?Sized> AsKey<K> for &K {
-    #[inline(always)]
-    fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
-        K::hash_key(self, hasher)
     }
 }
 
@@ -120,13 +97,13 @@ impl<K: Key + ?Sized> Key for &K {
 
     #[cfg(feature = "foreign")]
     #[inline(always)]
-    fn as_any(&self) -> Option<crate::AnyKey<'_>> {
+    fn as_any(&self) -> Option<AnyKey<'_>> {
         K::as_any(self)
     }
 }
 
-macro_rules! integer_keys {
-    ($($integer:ty),*) => {$(
+macro_rules! integer_key {
+    ($integer:ty) => {
         impl Key for $integer {
             const ENCODING: Encoding = Encoding::Integer;
 
@@ -136,78 +113,71 @@ macro_rules! integer_keys {
                 hasher.integer(*self as u64)
             }
 
+            #[inline(always)]
+            fn integer(&self) -> Option<u64> {
+                Some(*self as u64)
+            }
+
+            #[inline]
             fn integers(keys: &[Self]) -> Option<&[u64]> {
                 bytemuck::try_cast_slice(keys).ok().filter(|_| Self::BITS == 64)
             }
 
             #[cfg(feature = "foreign")]
             #[inline(always)]
-            fn as_any(&self) -> Option<crate::AnyKey<'_>> {
-                Some(crate::AnyKey::Integer(*self as u64))
+            fn as_any(&self) -> Option<AnyKey<'_>> {
+                Some(AnyKey::Integer(*self as u64))
             }
         }
-    )*};
+    };
 }
-integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+integer_key!(u8);
+integer_key!(u16);
+integer_key!(u32);
+integer_key!(u64);
+integer_key!(usize);
+integer_key!(i8);
+integer_key!(i16);
+integer_key!(i32);
+integer_key!(i64);
+integer_key!(isize);
 
-macro_rules! byte_keys {
-    ($($([$($generic:tt)*])? <$bytes:ty>),*) => {$(
-        impl$(<$($generic)*>)? Key for $bytes {
-            const ENCODING: Encoding = Encoding::Bytes;
+/// The items of [`Key`] for a type that is its bytes.
+macro_rules! key_of_bytes {
+    () => {
+        const ENCODING: Encoding = Encoding::Bytes;
 
-            #[inline(always)]
-            fn hash_key(&self, hasher: KeyHasher) -> u64 {
-                hasher.bytes(self.as_ref())
-            }
-
-            #[cfg(feature = "foreign")]
-            #[inline(always)]
-            fn as_any(&self) -> Option<crate::AnyKey<'_>> {
-                Some(crate::AnyKey::Bytes(self.as_ref()))
-            }
+        #[inline(always)]
+        fn hash_key(&self, hasher: KeyHasher) -> u64 {
+            hasher.bytes(self.as_ref())
         }
-    )*};
-}
-byte_keys!(<str>, <[u8]>, [const N: usize] <[u8; N]>);
-#[cfg(feature = "alloc")]
-byte_keys!(<String>, <Vec<u8>>);
 
-macro_rules! other_forms {
-    ($key:ty: $($([$($generic:tt)*])? <$form:ty>),*) => {$(
-        impl$(<$($generic)*>)? AsKey<$key> for $form {
-            #[inline(always)]
-            fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
-                self[..].hash_key(hasher)
-            }
+        #[cfg(feature = "foreign")]
+        #[inline(always)]
+        fn as_any(&self) -> Option<AnyKey<'_>> {
+            Some(AnyKey::Bytes(self.as_ref()))
         }
-    )*};
+    };
 }
-other_forms!([u8]: [const N: usize] <[u8; N]>, [const N: usize] <&[u8; N]>);
-#[cfg(feature = "alloc")]
-other_forms!([u8]: <Vec<u8>>, <&Vec<u8>>, <Box<[u8]>>, <Cow<'_, [u8]>>);
-#[cfg(feature = "alloc")]
-other_forms!(str: <String>, <&String>, <Box<str>>, <Cow<'_, str>>);
-#[cfg(feature = "alloc")]
-other_forms!(String: <str>, <&str>);
-#[cfg(feature = "alloc")]
-other_forms!(Vec<u8>: <[u8]>, <&[u8]>, [const N: usize] <[u8; N]>);
 
-macro_rules! tuple_keys {
-    ($(($($field:ident $index:tt),*))*) => {$(
-        impl<$($field: Key),*> Key for ($($field,)*) {
-            const ENCODING: Encoding = Encoding::tuple(&[$($field::ENCODING),*]);
-
-            #[inline(always)]
-            fn hash_key(&self, hasher: KeyHasher) -> u64 {
-                hasher.fields()$(.field(&self.$index))*.finish()
-            }
-        }
-    )*};
+impl Key for str {
+    key_of_bytes!();
 }
-tuple_keys! {
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
+
+impl Key for [u8] {
+    key_of_bytes!();
+}
+
+impl<const N: usize> Key for [u8; N] {
+    key_of_bytes!();
+}
+
+#[cfg(feature = "alloc")]
+impl Key for String {
+    key_of_bytes!();
+}
+
+#[cfg(feature = "alloc")]
+impl Key for Vec<u8> {
+    key_of_bytes!();
 }

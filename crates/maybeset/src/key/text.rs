@@ -3,8 +3,9 @@
 use alloc::vec::Vec;
 use core::str::FromStr;
 
-use super::{Encoding, Key, KeyHasher};
-use crate::{Error, Result};
+use super::{Key, KeyHasher};
+use crate::encoding::Encoding;
+use crate::error::{Error, Result};
 
 /// A hex digest. Blanks around it and the case of its letters do not matter.
 ///
@@ -62,6 +63,7 @@ pub(crate) fn parse_integer(text: &[u8]) -> Result<u64> {
 }
 
 /// The key type of a filter of text in which case, Unicode spelling and outer blanks do not matter.
+/// It needs the `loose` feature.
 ///
 /// ```
 /// use maybeset::{BloomFilter, Loose};
@@ -83,20 +85,16 @@ impl Key for Loose {
     }
 }
 
+/// Any text that stands for a `str`.
 #[cfg(feature = "loose")]
-macro_rules! loose_forms {
-    ($($form:ty),*) => {$(
-        impl super::AsKey<Loose> for $form {
-            fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
-                let mut folded = Vec::new();
-                fold_loose(self.as_bytes(), &mut folded);
-                hasher.bytes(&folded)
-            }
-        }
-    )*};
+#[diagnostic::do_not_recommend]
+impl<Q: super::AsKey<str> + AsRef<str> + ?Sized> super::AsKey<Loose> for Q {
+    fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
+        let mut folded = Vec::new();
+        fold_loose(self.as_ref().as_bytes(), &mut folded);
+        hasher.bytes(&folded)
+    }
 }
-#[cfg(feature = "loose")]
-loose_forms!(str, &str, alloc::string::String, &alloc::string::String);
 
 /// Replaces `folded` with the canonical form of loose text. Bytes that are not UTF-8 stay as they are.
 #[cfg(feature = "loose")]

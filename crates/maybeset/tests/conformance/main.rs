@@ -1,127 +1,113 @@
 //! One set of tests for every kind: seeded random operations against an exact multiset.
 
-mod subjects;
+mod replay;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use fastrand::Rng;
 use maybeset::*;
-use subjects::{CAPACITY, Static, Subject, WithReceipts};
+use replay::{Replay, check_answers, some_keys};
 
-/// New keys, repeats of held ones, and a few hot ones, in batches around the sizes where the code changes path.
-fn some_keys(random: &mut Rng, held: &[u64]) -> Vec<u64> {
-    let len = random.choice([0, 1, 5, 11, 12, 63, 64, 65, 129, 400]).unwrap();
-    let key = |_| match random.u8(..20) {
-        0 => random.u64(..3),
-        1 | 2 if !held.is_empty() => held[random.usize(..held.len())],
-        _ => random.u64(..),
-    };
-    (0..len).map(key).collect()
-}
-
-/// Applies each operation to one filter as a batch and to its twin key by key. `limit` is the
-/// number of keys at which it must start refusing, if it has one.
-fn replay<F: Subject>(seed: u64, limit: Option<u64>, new: impl Fn() -> F) {
-    let (mut random, mut batched, mut singly, mut held) = (Rng::with_seed(seed), new(), new(), Vec::new());
-    for step in 0..120 {
-        let keys = some_keys(&mut random, &held);
-        match random.u8(..20) {
-            0..12 => {
-                let accepted = batched.insert_many(&keys);
-                assert_eq!(keys.iter().take_while(|&&key| singly.insert(key)).count(), accepted);
-                if let Some(limit) = limit {
-                    assert_eq!(accepted, keys.len().min(limit as usize - held.len()));
-                }
-                held.extend(&keys[..accepted]);
-            }
-            12..16 => {
-                random.shuffle(&mut held);
-                let kept = held.len().saturating_sub(keys.len());
-                if let Some(removed) = batched.remove_many(&held[kept..]).filter(|&removed| removed > 0) {
-                    assert_eq!(removed, held.len() - kept);
-                    assert!(held.drain(kept..).all(|key| singly.remove(key) == Some(true)));
-                }
-            }
-            16 | 17 => {
-                let (before, merged) = (batched.bytes(), batched.merge(&keys));
-                assert_eq!(singly.merge(&keys), merged);
-                if merged { held.extend(&keys) } else { assert!(batched.bytes() == before) }
-            }
-            18 if step < 40 && batched.clear() => {
-                singly.clear();
-                held.clear();
-            }
-            _ => batched.reload(),
-        }
-        check(&batched, &singly, &held, &mut random);
-    }
-    assert!(held.len() > 500, "the run must reach a fair size");
-}
-
-fn check(batched: &impl Subject, singly: &impl Subject, held: &[u64], random: &mut Rng) {
-    let bytes = batched.bytes();
-    assert!(bytes == singly.bytes(), "batching changed the bytes");
-    assert!(batched.exact_len().is_none_or(|len| len == held.len() as u64));
-
-    let mut copies = HashMap::<u64, u64>::new();
-    held.iter().for_each(|&key| *copies.entry(key).or_default() += 1);
-    assert!(copies.iter().all(|(&key, &copies)| batched.count(key).is_none_or(|count| count >= copies)));
-
-    let asked: Vec<u64> = held.iter().copied().chain((0..200).map(|_| random.u64(..))).collect();
-    let answers = batched.contains_many(&asked);
-    assert!(answers[..held.len()].iter().all(|&found| found), "a key was lost");
-    assert!(asked.iter().map(|&key| singly.contains(key)).eq(answers.iter().copied()));
-
-    // One byte in front puts the table at an odd address.
-    let unaligned = [&[0], &bytes[..]].concat();
-    let (view, mut viewed) = (FilterView::<u64>::new(&unaligned[1..]).unwrap(), vec![false; asked.len()]);
-    view.contains_many(&asked, &mut viewed);
-    assert!(viewed == answers && asked.iter().map(|key| view.contains(key)).eq(answers));
-}
+const CAPACITY: u64 = 3000;
 
 /// One rate for each number of probes that has its own kernel, and one beyond.
 const RATES: [f64; 4] = [0.01, 1e-5, 1e-8, 1e-12];
 
+type Static = static_bloom_filter!(u64, CAPACITY, 0.01);
+
 #[test]
 fn bloom_kinds() {
     for (seed, rate) in (0..).zip(RATES) {
-        replay(seed, None, || BloomFilter::<u64>::new(CAPACITY, rate).unwrap());
-        replay(seed, None, || ClassicBloomFilter::<u64>::new(CAPACITY, rate).unwrap());
-        replay(seed, None, || CountingBloomFilter::<u64>::new(CAPACITY, rate).unwrap());
-        replay(seed, None, || AtomicBloomFilter::<u64>::new(CAPACITY, rate).unwrap());
+        Replay::of(|| BloomFilter::new(CAPACITY, rate)).merging().run(seed);
+        Replay::of(|| ClassicBloomFilter::new(CAPACITY, rate)).merging().run(seed);
+        Replay::of(|| CountingBloomFilter::new(CAPACITY, rate)).merging().removing().run(seed);
+        Replay::of(|| AtomicBloomFilter::new(CAPACITY, rate)).merging().run(seed);
     }
-    replay(9, None, Static::new);
+    Replay::of(|| Ok(Static::new())).merging().run(9);
 }
 
 #[test]
 fn cuckoo() {
+    let builder = CuckooFilter::<u64>::builder().capacity(1500);
     for (bits, semi_sorted) in [8, 13, 16, 17, 29, 31, 32].into_iter().flat_map(|bits| [(bits, false), (bits, true)]) {
-        let builder = CuckooFilter::<u64>::builder().capacity(1500).fingerprint_bits(bits).semi_sorted(semi_sorted);
-        replay(bits.into(), Some(1500), || builder.build().unwrap());
+        let builder = builder.fingerprint_bits(bits).semi_sorted(semi_sorted);
+        Replay::of(|| builder.build()).merging().removing().counting().run(bits.into());
     }
-    replay(1, Some(1500), || CuckooFilter::<u64>::builder().capacity(1500).eviction_limit(0).build().unwrap());
+    Replay::of(|| builder.eviction_limit(0).build()).merging().removing().counting().run(1);
 }
 
 #[test]
 fn concurrent_cuckoo() {
     for bits in [8, 16, 32] {
         let builder = ConcurrentCuckooFilter::<u64>::builder().capacity(1500).fingerprint_bits(bits);
-        replay(bits.into(), Some(1500), || builder.build().unwrap());
+        Replay::of(|| builder.build()).removing().counting().run(bits.into());
     }
 }
 
 #[test]
 fn growing() {
     for (seed, rate) in (0..).zip([0.1, 1e-3, 1e-7, 1e-12]) {
-        replay(seed, Some(u32::MAX.into()), || GrowingCuckooFilter::<u64>::new(rate).unwrap());
+        Replay::of(|| GrowingCuckooFilter::new(rate)).merging().removing().counting().run(seed);
     }
 }
 
+/// Its changes go by receipt, so it shares only the checks.
 #[test]
 fn layered() {
     for (initial, limit) in [(1, 1 << 20), (64, 448)] {
-        replay(initial, None, || {
-            WithReceipts(LayeredCuckooFilter::with_buckets(initial, limit, 7).unwrap(), HashMap::new())
-        });
+        let (mut random, mut held) = (Rng::with_seed(initial), Vec::<(u64, Receipt)>::new());
+        let mut filter = LayeredCuckooFilter::with_buckets(initial, limit, 7).unwrap();
+        for _ in 0..120 {
+            let keys = |held: &[(u64, Receipt)]| Vec::from_iter(held.iter().map(|&(key, _)| key));
+            let offered = some_keys(&mut random, &keys(&held));
+            if random.u8(..4) > 0 {
+                held.extend(offered.into_iter().filter_map(|key| Some((key, filter.insert(&key).ok()?))));
+            } else {
+                random.shuffle(&mut held);
+                let gone = held.drain(held.len().saturating_sub(offered.len())..);
+                gone.for_each(|(key, receipt)| assert!(filter.remove(&key, receipt).unwrap()));
+            }
+            filter = LayeredCuckooFilter::from_bytes(&filter.to_bytes().unwrap()).unwrap();
+            assert_eq!(filter.len(), held.len() as u64);
+            check_answers(&filter, &keys(&held), &mut random);
+        }
+        assert!(held.len() > 500, "the run must reach a fair size");
     }
+}
+
+/// The Bloom kinds' own `insert` calls have no guard, and so are not those of the trait.
+#[test]
+fn unguarded_inserts_give_the_guarded_bytes() {
+    fn check<F: Insert<u64> + Store>(
+        new: impl Fn() -> F,
+        singly: fn(&mut F, &u64) -> bool,
+        batched: fn(&mut F, &[u64]),
+    ) {
+        let (mut random, mut filters, mut held) = (Rng::with_seed(5), [new(), new(), new()], HashSet::new());
+        while held.len() < 2500 {
+            let keys = some_keys(&mut random, &[]);
+            filters[0].try_insert_many(&keys).unwrap();
+            batched(&mut filters[1], &keys);
+            for key in keys {
+                assert_eq!(!filters[2].contains(&key), singly(&mut filters[2], &key));
+                held.insert(key);
+            }
+            assert!(filters.iter().all(|filter| filter.to_bytes().unwrap() == filters[0].to_bytes().unwrap()));
+        }
+    }
+    for rate in RATES {
+        check(|| BloomFilter::new(CAPACITY, rate).unwrap(), BloomFilter::insert, BloomFilter::insert_many);
+        check(|| ClassicBloomFilter::new(CAPACITY, rate).unwrap(), |f, key| f.insert(key), |f, keys| f.extend(keys));
+        check(
+            || CountingBloomFilter::new(CAPACITY, rate).unwrap(),
+            |f, key| f.insert(key),
+            |f, keys| f.insert_many(keys),
+        );
+        check(
+            || AtomicBloomFilter::new(CAPACITY, rate).unwrap(),
+            |f, key| f.insert(key),
+            |f, keys| f.insert_iter(keys),
+        );
+    }
+    check(Static::new, Static::insert, Static::insert_many);
 }

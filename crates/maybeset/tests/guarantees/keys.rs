@@ -38,6 +38,21 @@ fn fields_do_not_run_together() {
 }
 
 #[test]
+fn every_form_of_a_key_asks_for_it() {
+    use std::{borrow::Cow, rc::Rc, sync::Arc};
+    let names = BloomFilter::<String>::from_bytes(&holding("ann")).unwrap();
+    assert!(names.contains(&Arc::<str>::from("ann")) && names.contains(&Rc::<str>::from("ann")));
+    assert!(names.contains(&Box::<str>::from("ann")) && names.contains(&Cow::from("ann")) && !names.contains("bob"));
+    let digests = BloomFilter::<Vec<u8>>::from_bytes(&holding("ann")).unwrap();
+    assert!(digests.contains(b"ann") && digests.contains(&Arc::<[u8]>::from(*b"ann")));
+
+    let rows = BloomFilter::<(u64, String, Vec<u8>)>::from_bytes(&holding(&(7, "ann", "id"))).unwrap();
+    assert!(rows.contains(&(7, "ann".to_owned(), b"id".to_vec())) && rows.contains(&(7, "ann", b"id")));
+    assert!(rows.contains(&(&7, "ann".to_owned(), &b"id"[..])) && !rows.contains(&(7, "bob", b"id")));
+    assert!(rows.contains_iter(&[(7, "ann", b"id"), (8, "ann", b"id")]).eq([true, false]));
+}
+
+#[test]
 fn the_wrong_encoding_or_kind_is_a_load_error() {
     let errors = [
         BloomFilter::<str>::from_bytes(&holding(&42)).unwrap_err(),

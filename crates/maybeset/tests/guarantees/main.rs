@@ -6,6 +6,7 @@ mod counters;
 mod cuckoo;
 mod files;
 mod growth;
+mod interface;
 mod keys;
 mod parameters;
 mod rates;

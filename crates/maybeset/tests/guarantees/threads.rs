@@ -52,7 +52,7 @@ fn racing_writers_fill_exactly_the_capacity() {
 fn a_place_that_was_freed_can_always_be_had() {
     let filter = ConcurrentCuckooFilter::<u64>::new(20_000, 1e-8).unwrap();
     filter.insert_many(&keys(0..20_000)).unwrap();
-    // More threads than desks, freeing and refilling runs of every length.
+    // More threads than shards, freeing and refilling runs of every length.
     scope(|scope| {
         for ours in (0..20).map(|thread| keys(thread * 1000..(thread + 1) * 1000)) {
             let filter = &filter;
@@ -167,32 +167,31 @@ fn a_shared_bloom_filter_stops_at_twice_its_rate() {
 #[cfg(feature = "rayon")]
 #[test]
 fn parallel_batches_match_serial_ones() {
-    let (members, asked) = (keys(0..300_000), keys(150_000..450_000));
-    let (mut serial_answers, mut parallel_answers) = (vec![false; asked.len()], vec![true; asked.len()]);
-    // The hot keys take a counting filter past what its counters hold.
-    let repeating = [members.clone(), keys(0..100).repeat(20)].concat();
-    macro_rules! check {
-        ($($new:expr),*) => {$(
-            #[allow(unused_mut)]
-            let (mut serial, mut parallel) = ($new.unwrap(), $new.unwrap());
-            _ = (serial.insert_many(&repeating), parallel.par_insert_many(&repeating));
-            serial.contains_many(&asked, &mut serial_answers);
-            assert_eq!(parallel.par_contains_many(&asked, &mut parallel_answers), asked.len());
-            assert!(serial_answers == parallel_answers && !serial_answers[..150_000].contains(&false));
-        )*};
+    fn check<F: Build<u64> + Store>(capacity: u64, rate: f64, insert: fn(&mut F, &[u64])) {
+        // The hot keys take a counting filter past what its counters hold.
+        let members = [keys(0..300_000), keys(0..100).repeat(20)].concat();
+        let builder = F::builder().capacity(capacity).rate(rate);
+        let (serial, mut parallel) = (builder.build_from(&members).unwrap(), builder.build().unwrap());
+        insert(&mut parallel, &members);
+        assert!(parallel.to_bytes().unwrap() == serial.to_bytes().unwrap(), "{:?}", serial.plan());
     }
     // Large enough that the Bloom kinds really split the work.
     rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
-        check!(AtomicBloomFilter::<u64>::new(300_000, 0.01), ConcurrentCuckooFilter::<u64>::new(300_000, 1e-3));
-        check!(BloomFilter::<u64>::new(8_000_000, 1e-4), ClassicBloomFilter::<u64>::new(15_000_000, 0.01));
-        check!(CountingBloomFilter::<u64>::new(4_000_000, 0.01), GrowingCuckooFilter::<u64>::new(0.01));
-        assert_eq!(
-            CuckooFilter::<u64>::new(280_000, 0.01).unwrap().par_insert_many(&members).unwrap_err().inserted,
-            280_000
-        );
-        assert_eq!(
-            ConcurrentCuckooFilter::<u64>::new(280_000, 0.01).unwrap().par_insert_many(&members).unwrap_err().inserted,
-            280_000
-        );
+        check(8_000_000, 1e-4, BloomFilter::par_insert_many);
+        check(15_000_000, 0.01, ClassicBloomFilter::par_insert_many);
+        check(4_000_000, 0.01, CountingBloomFilter::par_insert_many);
+        check::<AtomicBloomFilter<_>>(300_000, 0.01, |filter, keys| filter.par_insert_many(keys));
+        check::<CuckooFilter<_>>(302_000, 0.01, |filter, keys| filter.par_insert_many(keys).unwrap());
+        check::<GrowingCuckooFilter<_>>(1, 0.01, |filter, keys| filter.par_insert_many(keys).unwrap());
+
+        // A concurrent filter's bytes depend on the threads, but its answers do not.
+        let (members, asked) = (keys(0..300_000), keys(150_000..450_000));
+        let shared = ConcurrentCuckooFilter::<u64>::new(280_000, 1e-3).unwrap();
+        let mut plain = shared.snapshot().unwrap();
+        let stops = [shared.par_insert_many(&members), plain.par_insert_many(&members)];
+        assert_eq!(stops.map(|stop| stop.unwrap_err().inserted), [280_000; 2]);
+        let mut answers = vec![true; asked.len()];
+        assert_eq!(shared.par_contains_many(&asked, &mut answers), asked.len());
+        assert!(plain.contains_iter(&asked).eq(answers));
     });
 }

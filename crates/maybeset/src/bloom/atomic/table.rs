@@ -1,0 +1,441 @@
+//! The blocked Bloom table with atomic lanes, for sharing between threads.
+//!
+//! Readers load the lanes and take no lock. Bits are only ever set, and a lane's history is the same
+//! for every thread, so whoever learns that an insert has returned also sees its bits.
+//!
+//! A writer takes one of many small locks and stores the eight lanes plainly. That is one atomic
+//! read-modify-write in place of eight, which is most of the cost of an insert.
+//!
+//! The guard needs the number of bits that are set, but one shared counter would pass its cache line
+//! between cores on every insert. So an open lock holds the bits that were set under it, and hands
+//! them on to the total only now and then.
+
+use core::ops::Range;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use fearless_simd::Simd;
+
+use crate::bloom::blocked::groups::{Group, Visit};
+use crate::bloom::blocked::{Blocked, prefetch_block, shifts};
+use crate::bloom::fill::Fill;
+use crate::bloom::guard::{Guard, Watched};
+use crate::bloom::{Bits, BitsHeader, Bloom, Layout, states};
+use crate::container::native::Stored;
+use crate::container::{Sink, Source};
+use crate::error::{BatchError, Result};
+use crate::key::Hashing;
+use crate::raw::simd::prefetch_to_write;
+use crate::raw::{Buffer, Hashes, Part, SharedBuffer, batch};
+use crate::sizing::{KindInfo, Plan};
+use crate::traits::table::{Allocated, Inner, Loaded, Lookup, Mergeable, Saved, Table};
+
+type Plain = Bloom<Bits<Blocked, Buffer>>;
+
+/// What a lock holds while it is taken.
+const LOCKED: u64 = u64::MAX;
+
+/// A guarded batch takes this part of the room at a time, so that this many threads cannot overshoot.
+const RIVALS: u64 = 16;
+
+/// The most locks: 64 KiB of them, so that they stay cached. Blocks share them by their low bits.
+const STRIPES: u64 = 1 << 13;
+
+/// The table of [`AtomicBloomFilter`](crate::AtomicBloomFilter).
+pub struct AtomicBloom {
+    layout: Blocked,
+    bytes: SharedBuffer,
+    locks: SharedBuffer,
+    total: Total,
+    /// The guard of an empty table, which says how much room any fill leaves without taking a lock.
+    roomy: Guard,
+    /// The guard that judges keys near the limit, one at a time.
+    careful: Mutex<Guard>,
+}
+
+/// The set bits that the locks have handed on. It has its cache line to itself.
+#[repr(align(128))]
+struct Total(AtomicU64);
+
+/// The table's blocks and their locks, of which there is a power of two.
+#[derive(Clone, Copy)]
+struct Blocks<'a> {
+    blocks: &'a [[AtomicU64; 8]],
+    locks: &'a [AtomicU64],
+    total: &'a AtomicU64,
+}
+
+impl<'a> Blocks<'a> {
+    #[inline(always)]
+    fn lock(self, block: usize) -> &'a AtomicU64 {
+        &self.locks[block & (self.locks.len() - 1)]
+    }
+
+    #[inline(always)]
+    fn prefetch_to_edit(self, block: usize) {
+        prefetch_to_write(self.blocks.as_ptr().wrapping_add(block).cast());
+        prefetch_to_write(self.lock(block).as_ptr().cast());
+    }
+
+    /// A lock holds fewer bits than this: a sixteenth of those in its blocks.
+    #[inline(always)]
+    fn most_held(self) -> u64 {
+        (self.blocks.len() as u64 * (Blocked::UNIT_BITS / 16)) >> self.locks.len().trailing_zeros()
+    }
+
+    /// Replaces each lane of a block by the first thing that `change` makes of its number and value.
+    /// The second is how many bits that gains, in two's complement. Returns their sum.
+    #[inline(always)]
+    fn edit(self, block: usize, change: impl Fn(usize, u64) -> (u64, u64)) -> u64 {
+        let (lanes, lock) = (&self.blocks[block], self.lock(block));
+        let (held, mut gained) = (once_open(|| lock.swap(LOCKED, Acquire)), 0u64);
+        for (index, lane) in lanes.iter().enumerate() {
+            let (changed, gain) = change(index, u64::from_le(lane.load(Relaxed)));
+            lane.store(changed.to_le(), Relaxed);
+            gained = gained.wrapping_add(gain);
+        }
+        // A loss that takes the count below zero wraps round, and is handed on as well.
+        let mut held = held.wrapping_add(gained);
+        if held >= self.most_held() {
+            self.total.fetch_add(core::mem::take(&mut held), Relaxed);
+        }
+        lock.store(held, Release);
+        gained
+    }
+
+    /// Replaces each lane of a block by what `change` makes of its number and value.
+    fn replace(self, block: usize, change: impl Fn(usize, u64) -> u64) {
+        self.edit(block, |index, lane| {
+            let changed = change(index, lane);
+            (changed, u64::from(changed.count_ones()).wrapping_sub(lane.count_ones().into()))
+        });
+    }
+
+    /// The bits that are set, less any that a writer is handing on just now.
+    fn bits_set(self) -> u64 {
+        let total = self.total.load(Acquire);
+        self.locks.iter().fold(total, |bits, lock| bits + once_open(|| lock.load(Acquire)))
+    }
+
+    /// A bound on the bits that are set, from one load.
+    fn most_bits_set(self) -> u64 {
+        self.total.load(Relaxed) + self.locks.len() as u64 * self.most_held()
+    }
+
+    #[inline(always)]
+    fn passes(self, probes: impl IntoIterator<Item = (usize, u64)>) -> bool {
+        let mut all = u64::MAX;
+        for (block, shifts) in probes {
+            for (lane, depth) in self.blocks[block].iter().zip(shifts.to_le_bytes()) {
+                all &= u64::from_le(lane.load(Relaxed)).wrapping_shl(depth.into());
+            }
+        }
+        all >> 63 != 0
+    }
+
+    /// Sets the probes' bits, and counts those that were clear.
+    #[inline(always)]
+    fn set(self, probes: impl IntoIterator<Item = (usize, u64)>) -> u64 {
+        let mut gained = 0;
+        for (block, shifts) in probes {
+            gained += self.edit(
+                block,
+                #[inline(always)]
+                |index, lane| {
+                    let changed = lane | (1u64 << 63).wrapping_shr(shifts.to_le_bytes()[index].into());
+                    (changed, (changed != lane).into())
+                },
+            );
+        }
+        gained
+    }
+}
+
+/// Repeats `look` until it finds a lock open, and returns what the lock held.
+#[inline(always)]
+fn once_open(look: impl Fn() -> u64) -> u64 {
+    loop {
+        match look() {
+            // It is held for a few nanoseconds, so its holder has most likely been suspended.
+            LOCKED => std::thread::yield_now(),
+            held => return held,
+        }
+    }
+}
+
+/// Asks about each key, or sets it if `SET`, and passes on its index and the result.
+struct Each<'a, F, const SET: bool>(Blocks<'a>, F);
+
+impl<F: FnMut(usize, bool), const SET: bool> Visit for Each<'_, F, SET> {
+    #[inline(always)]
+    fn prefetch(&self, block: usize) {
+        if SET { self.0.prefetch_to_edit(block) } else { prefetch_block(self.0.blocks.as_ptr().cast(), block) }
+    }
+
+    #[inline(always)]
+    fn visit<S: Simd, const P: usize>(&mut self, _: S, keys: Range<usize>, group: &Group<P>) {
+        for (key, index) in keys.enumerate() {
+            let probes = group.probes(key);
+            (self.1)(index, if SET { self.0.set(probes) > 0 } else { self.0.passes(probes) });
+        }
+    }
+}
+
+impl AtomicBloom {
+    /// Allocates what [`share`](Self::share) needs.
+    pub(crate) fn locks_for(plain: &Plain) -> Result<Buffer> {
+        Buffer::zeroed(8 * STRIPES.min((plain.layout().units() / 4).next_power_of_two()))
+    }
+
+    #[inline]
+    pub(crate) fn share(Plain { cells, mut guard }: Plain, locks: Buffer) -> Self {
+        let (layout, bits_set) = (cells.layout, guard.recount(&cells));
+        let mut roomy = guard;
+        roomy.observe(layout, 0);
+        let (bytes, locks) = (SharedBuffer::new(cells.bytes), SharedBuffer::new(locks));
+        Self { layout, bytes, locks, total: Total(bits_set.into()), roomy, careful: Mutex::new(guard) }
+    }
+
+    pub(crate) fn into_plain(self) -> Plain {
+        let guard = *self.guard();
+        Bloom { cells: Bits { layout: self.layout, bytes: self.bytes.into_inner() }, guard }
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Plain> {
+        let (cells, mut guard) = (Bits { layout: self.layout, bytes: self.bytes.snapshot()? }, *self.guard());
+        // Writers may have gone on while it was copied.
+        guard.forget();
+        Ok(Bloom { cells, guard })
+    }
+
+    /// The careful guard, brought up to date.
+    fn guard(&self) -> MutexGuard<'_, Guard> {
+        let mut guard = self.careful.lock().unwrap_or_else(PoisonError::into_inner);
+        guard.observe(self.layout, self.blocks().bits_set());
+        guard
+    }
+
+    #[inline(always)]
+    fn blocks(&self) -> Blocks<'_> {
+        Blocks { blocks: self.bytes.words().as_chunks().0, locks: self.locks.words(), total: &self.total.0 }
+    }
+
+    #[inline(always)]
+    fn probes(&self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
+        states(self.layout, hash).map(|state| (self.layout.block(state), shifts(state)))
+    }
+
+    #[inline]
+    pub(crate) fn insert(&self, hash: u64) -> bool {
+        // The block is on its way while the lock is fetched.
+        self.probes(hash).for_each(|(block, _)| self.blocks().prefetch_to_edit(block));
+        self.blocks().set(self.probes(hash)) > 0
+    }
+
+    /// Inserts the keys in order, and tells `answer` whether each was new.
+    #[inline(always)]
+    pub(crate) fn insert_many(&self, hashes: &dyn Hashes, answer: impl FnMut(usize, bool)) {
+        // Lines that another core has written are far away, however small the table is.
+        if let Err(Each(_, mut answer)) =
+            self.layout.each_group(hashes, usize::MAX, Each::<_, true>(self.blocks(), answer))
+        {
+            self.each_hash(hashes, |index, hash| answer(index, self.insert(hash)));
+        }
+    }
+
+    /// How many keys one call may add before it looks again.
+    pub(crate) fn share_of_room(&self) -> u64 {
+        let share = |bits_set| self.roomy.room_above(self.layout, bits_set) / RIVALS;
+        match share(self.blocks().most_bits_set()) {
+            0 => share(self.blocks().bits_set()),
+            share => share,
+        }
+    }
+
+    /// Inserts the keys in order, until one is new and there is no room. If there are `answers`, they
+    /// say which keys were new.
+    #[inline]
+    pub(crate) fn guarded_insert_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
+        let mut answer = |index, new| answers.get_mut(index).into_iter().for_each(|answer| *answer = new);
+        let (mut done, mut share) = (0, 0);
+        while done < hashes.count() {
+            share = if share == 0 { self.share_of_room() } else { share };
+            if share == 0 {
+                break;
+            }
+            let part = Part(hashes, done..done + share.min((hashes.count() - done) as u64) as usize);
+            self.insert_many(&part, |index, new| {
+                share -= u64::from(new);
+                answer(done + index, new);
+            });
+            done = part.1.end;
+        }
+        batch::try_each(
+            &Part(hashes, done..hashes.count()),
+            usize::MAX,
+            |hash| self.layout.prefetch(self.bytes.words().as_ptr().cast(), hash),
+            |index, hash| {
+                let new = self.insert_near_limit(hash).map_err(|cause| cause.after(done + index))?;
+                answer(done + index, new);
+                Ok(())
+            },
+        )
+    }
+
+    /// Inserts a key unless it is new and there is no room, and says whether it was new.
+    #[inline]
+    pub(crate) fn guarded_insert(&self, hash: u64) -> Result<bool> {
+        if self.contains(hash) {
+            return Ok(false);
+        }
+        if self.share_of_room() > 0 { Ok(self.insert(hash)) } else { self.insert_near_limit(hash) }
+    }
+
+    #[inline]
+    fn insert_near_limit(&self, hash: u64) -> Result<bool> {
+        if self.contains(hash) {
+            return Ok(false);
+        }
+        let mut guard = self.guard();
+        // A rival may have added this very key while we waited.
+        guard.admit(self, self.layout.cells_of(hash)).or_else(|full| self.contains(hash).then_some(()).ok_or(full))?;
+        let gained = self.blocks().set(self.probes(hash));
+        guard.count_set(self.layout, gained);
+        Ok(gained > 0)
+    }
+
+    fn each_hash(&self, hashes: &dyn Hashes, visit: impl FnMut(usize, u64)) {
+        batch::each(hashes, usize::MAX, |hash| self.layout.prefetch(self.bytes.words().as_ptr().cast(), hash), visit);
+    }
+
+    pub(crate) fn erase(&self) {
+        (0..self.blocks().blocks.len()).for_each(|block| self.blocks().replace(block, |_, _| 0));
+    }
+
+    /// Replaces each lane by what `with` makes of it and the same lane of `other`.
+    pub(crate) fn combine(&self, other: &Self, with: impl Fn(u64, u64) -> u64) -> Result<()> {
+        self.layout.check_same(other.layout)?;
+        for (block, theirs) in other.blocks().blocks.iter().enumerate() {
+            self.blocks().replace(block, |index, lane| with(lane, u64::from_le(theirs[index].load(Relaxed))));
+        }
+        Ok(())
+    }
+}
+
+impl Table for AtomicBloom {
+    fn plan(&self) -> Plan {
+        self.layout.plan(self.roomy.promise())
+    }
+
+    fn memory(&self) -> usize {
+        self.bytes.len() + self.locks.len()
+    }
+
+    fn estimated_keys(&self) -> f64 {
+        self.layout.keys_that_set(self.blocks().bits_set())
+    }
+
+    #[inline]
+    fn current_rate(&self) -> f64 {
+        self.layout.rate_of(self.words())
+    }
+
+    fn room(&mut self) -> u64 {
+        self.share_of_room()
+    }
+
+    fn clear(&mut self) {
+        self.erase();
+    }
+
+    #[inline]
+    fn try_insert(&mut self, hash: u64) -> Result<()> {
+        self.guarded_insert(hash).map(drop)
+    }
+
+    #[inline]
+    fn try_insert_many(&mut self, hashes: &dyn Hashes) -> Result<(), BatchError> {
+        self.guarded_insert_many(hashes, &mut [])
+    }
+
+    #[inline]
+    fn insert_if_absent(&mut self, hash: u64) -> Result<bool> {
+        self.guarded_insert(hash)
+    }
+
+    #[inline]
+    fn first_seen(&mut self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
+        self.guarded_insert_many(hashes, answers)
+    }
+}
+
+impl Mergeable for AtomicBloom {
+    #[inline]
+    fn try_merge(&mut self, other: &Self) -> Result<()> {
+        self.layout.check_same(other.layout)?;
+        let (ours, theirs) = (*self.guard(), *other.guard());
+        *self.guard() = ours.united(self, other, &theirs)?;
+        self.combine(other, |ours, theirs| ours | theirs)
+    }
+}
+
+impl Saved for AtomicBloom {
+    fn file_len(&self) -> u64 {
+        BitsHeader { layout: self.layout, promise: self.roomy.promise() }.file_len()
+    }
+
+    #[inline]
+    fn write(&self, hashing: Hashing, sink: Sink<'_>) -> Result<()> {
+        self.snapshot()?.write(hashing, sink)
+    }
+}
+
+impl Loaded for AtomicBloom {
+    const KIND: &'static KindInfo = Blocked::KIND;
+
+    #[inline]
+    fn read(source: &mut Source<'_>) -> Result<Inner<Self>> {
+        let plain = Plain::read(source)?;
+        Self::locks_for(&plain.table).map(|locks| plain.map(|table| Self::share(table, locks)))
+    }
+}
+
+impl Allocated for AtomicBloom {
+    #[inline]
+    fn empty(plan: Plan) -> Result<Self> {
+        let plain = Plain::empty(plan)?;
+        Self::locks_for(&plain).map(|locks| Self::share(plain, locks))
+    }
+}
+
+impl Watched for AtomicBloom {
+    fn fill(&self) -> impl Fill {
+        self.layout
+    }
+
+    fn words(&self) -> impl Iterator<Item = u64> {
+        self.bytes.words().iter().map(|lane| u64::from_le(lane.load(Relaxed)))
+    }
+}
+
+impl Lookup for AtomicBloom {
+    #[inline(always)]
+    fn contains(&self, hash: u64) -> bool {
+        self.blocks().passes(self.probes(hash))
+    }
+
+    #[inline]
+    fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
+        let visitor = Each::<_, false>(self.blocks(), |index, found| answers[index] = found);
+        if let Err(Each(_, mut answer)) = self.layout.each_group(hashes, self.bytes.len(), visitor) {
+            self.each_hash(hashes, |index, hash| answer(index, self.contains(hash)));
+        }
+    }
+}
+
+impl core::fmt::Debug for AtomicBloom {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.plan().fmt(f)
+    }
+}
