@@ -202,11 +202,11 @@ def batches(data: Data) -> None:
 def kinds(data: Data) -> None:
     rows = []
     makers: list[Callable[[], Any]] = [
-        partial(maybeset.BloomFilter, KEYS),
-        partial(maybeset.ClassicBloomFilter, KEYS),
-        partial(maybeset.CountingBloomFilter, KEYS),
-        partial(maybeset.CuckooFilter, KEYS),
-        partial(maybeset.GrowingCuckooFilter),
+        partial(maybeset.BloomFilter, KEYS, RATE),
+        partial(maybeset.ClassicBloomFilter, KEYS, RATE),
+        partial(maybeset.CountingBloomFilter, KEYS, RATE),
+        partial(maybeset.CuckooFilter, KEYS, RATE),
+        partial(maybeset.GrowingCuckooFilter, RATE),
     ]
     for make in makers:
         full = filled(make(), data.ids)

@@ -40,7 +40,7 @@ class Filter(_native.Queries):
 
     def __reduce__(self) -> tuple[Any, ...]:
         keys = None if self._file_has_key_type else self.key_type
-        return _unpickle, (type(self), self.to_bytes(), keys), vars(self) or None
+        return _unpickle, (type(self), self.to_bytes(), keys, self._has_default_rate()), vars(self) or None
 
     def __eq__(self, other: object) -> bool:
         """Whether the two have the same settings and the same table."""
@@ -141,5 +141,6 @@ def wrap(cls: type[F], shared: _native.Shared) -> F:
     return cls._native_class.__new__(cls, shared)
 
 
-def _unpickle(cls: type[F], data: bytes, keys: str | None) -> F:
-    return wrap(cls, _native.decode(data, None, keys))
+def _unpickle(cls: type[F], data: bytes, keys: str | None, default_rate: bool = False) -> F:
+    # Stored pickles name this function, so it stays here, and any new parameter needs a default.
+    return wrap(cls, _native.decode(data, keys=keys, default_rate=default_rate))

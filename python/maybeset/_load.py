@@ -43,5 +43,5 @@ def load(
 
 def from_bytes(data: bytes | bytearray | memoryview, *, limit: int | None = None, keys: str | None = None) -> Any:
     """Verifies the bytes of a file, and copies the filter out of them. The options are those of `load`."""
-    shared = _native.decode(data if isinstance(data, bytes) else memoryview(data).tobytes(), limit, keys)
+    shared = _native.decode(data if isinstance(data, bytes) else memoryview(data).tobytes(), limit=limit, keys=keys)
     return wrap(_CLASSES[shared.kind], shared)

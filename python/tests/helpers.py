@@ -1,8 +1,12 @@
+import copy
 import doctest
+import operator
+import pickle
 import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+COPIERS = [copy.copy, copy.deepcopy, operator.methodcaller("copy"), lambda filter: pickle.loads(pickle.dumps(filter))]
 
 
 def names(start, stop=None):

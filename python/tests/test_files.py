@@ -9,11 +9,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import filled, names
+from helpers import COPIERS, ROOT, filled, names
 
 import maybeset
-
-COPIERS = [copy.copy, copy.deepcopy, operator.methodcaller("copy"), lambda filter: pickle.loads(pickle.dumps(filter))]
 
 
 class Labelled(maybeset.BloomFilter):
@@ -37,6 +35,14 @@ def test_the_other_classes_copy_too(copier):
         filter.add(7)
         twin = copier(filter)
         assert type(twin) is type(filter) and vars(twin) == vars(filter) and 7 in twin
+
+
+@pytest.mark.parametrize("name", ["bloom", "counting", "growing", "guava", "layered"])
+def test_the_pickles_of_version_0_1_load(name):
+    """Each holds the keys 1 and 2 and has a label. None says whether its rate was chosen."""
+    filter = pickle.loads((ROOT / f"python/tests/pickles/{name}.pickle").read_bytes())
+    assert filter.label == name and filter.contains_many([1, 2, 3]).tolist() == [True, True, False]
+    assert name == "layered" or filter.first_seen([2, 3]).tolist() == [False, True]
 
 
 def test_a_spawned_worker_gets_the_same_filter():

@@ -47,9 +47,9 @@ def test_overfill_is_refused_and_says_how_far_it_got(make_bounded):
 def test_first_seen_keeps_its_answers_when_the_filter_fills(make_bounded):
     column = [key for name in names(20_000) for key in (None, name)]
     with pytest.raises(maybeset.FilterFullError) as caught:
-        make_bounded(10_000).first_seen(column)
+        make_bounded(10_000, 0.01).first_seen(column)
     assert caught.value.rows > 20_000
-    assert caught.value.mask.tolist() == make_bounded(10_000).first_seen(column[: caught.value.rows]).tolist()
+    assert caught.value.mask.tolist() == make_bounded(10_000, 0.01).first_seen(column[: caught.value.rows]).tolist()
 
 
 def test_filling_to_capacity_is_never_refused(make):
@@ -127,7 +127,7 @@ def test_remove_many_is_all_or_nothing(make_removing):
 
 
 def test_first_seen_rules_out_removal_until_clear(make_removing):
-    filter = make_removing(100)
+    filter = make_removing(100, 1e-6)
     assert filter.first_seen(["a", "b", "a"]).tolist() == [True, True, False]
     with pytest.raises(maybeset.Error, match="first_seen"):
         maybeset.from_bytes(filter.to_bytes()).remove("a")

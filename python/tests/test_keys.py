@@ -52,7 +52,7 @@ def test_container_does_not_change_the_key(text):
 
 @pytest.mark.parametrize(("first", "other"), [(42, "42"), ("42", 42), (b"42", 42.0)])
 def test_text_against_integer_is_a_type_error(make, first, other):
-    filter = filled(make(100), [first])
+    filter = filled(make(100, 1e-6), [first])
     before = filter.to_bytes()
     for call in filter.add, filter.__contains__:
         with pytest.raises(TypeError, match="key encoding"):
@@ -126,7 +126,7 @@ def test_a_gap_in_a_column_of_large_ids_suggests_int64():
 @pytest.mark.parametrize("keys", ["text", "int"])
 def test_nulls_are_skipped_and_absent(make_removing, keys):
     nulls = [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT, np.ma.masked, pa.scalar(None, pa.int8())]
-    filter = make_removing(10, keys=keys)
+    filter = make_removing(10, 1e-6, keys=keys)
     for null in nulls:
         filter.add(null)
         filter.remove(null)

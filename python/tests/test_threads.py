@@ -82,7 +82,7 @@ def test_a_native_column_releases_the_gil_and_ctrl_c_stops_it(column):
 @pytest.mark.parametrize("method", ["update", "contains_many", "first_seen", "remove_many"])
 @pytest.mark.parametrize("column", [ENDLESS, itertools.repeat(7)], ids=type)
 def test_ctrl_c_stops_every_call(method, column):
-    filter = maybeset.CountingBloomFilter(10)
+    filter = maybeset.CountingBloomFilter(10, 1e-6)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         signal.setitimer(signal.ITIMER_REAL, 0.02)

@@ -17,10 +17,15 @@ pub fn build(py: Python<'_>, kind: &str, keys: Option<&str>, settings: Option<Bo
     let kind = Kind::PLANNED.into_iter().chain(Kind::FOREIGN).find(|known| known.name() == kind);
     let kind = kind.ok_or_else(|| PyValueError::new_err("unknown kind of filter"))?;
     let mut builder = AnyFilter::builder(kind, keys.map_or(Ok(Encoding::Undecided), encoding)?);
-    for (name, value) in settings.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
-        builder = set(builder, name.extract()?, &value)?;
+    let settings: Vec<_> = settings.into_iter().flatten().filter(|(_, value)| !value.is_none()).collect();
+    for (name, value) in &settings {
+        builder = set(builder, name.extract()?, value)?;
     }
-    py.detach(|| builder.build()).map(Shared::from).map_err(raise_opening)
+    let given = |wanted| settings.iter().any(|(name, _)| name.extract::<&str>().is_ok_and(|name| name == wanted));
+    let chose_rate =
+        given("rate") || given("bits") || given("fingerprint_bits") || given("capacity") && given("memory");
+    let filter = py.detach(|| builder.build()).map_err(raise_opening)?;
+    Ok(Shared::from(filter).with_default_rate(!chose_rate))
 }
 
 fn set(builder: Builder<AnyFilter>, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Builder<AnyFilter>> {
@@ -72,9 +77,17 @@ pub fn open(
 
 /// The filter in the bytes of a file.
 #[pyfunction]
-pub fn decode(py: Python<'_>, data: &[u8], limit: Option<Bound<'_, PyAny>>, keys: Option<&str>) -> PyResult<Shared> {
+#[pyo3(signature = (data, *, limit=None, keys=None, default_rate=false))]
+pub fn decode(
+    py: Python<'_>,
+    data: &[u8],
+    limit: Option<Bound<'_, PyAny>>,
+    keys: Option<&str>,
+    default_rate: bool,
+) -> PyResult<Shared> {
     let load = loader(limit)?;
-    with_keys(py.detach(|| load.from_bytes(data)).map_err(raise_opening)?, keys)
+    let filter = py.detach(|| load.from_bytes(data)).map_err(raise_opening)?;
+    Ok(with_keys(filter, keys)?.with_default_rate(default_rate))
 }
 
 fn loader(limit: Option<Bound<'_, PyAny>>) -> PyResult<Load> {

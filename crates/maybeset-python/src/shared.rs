@@ -16,7 +16,11 @@ pub type Gil<'py> = Option<Python<'py>>;
 /// A filter behind a lock, for a public class to wrap.
 #[pyclass(frozen, module = "maybeset._native")]
 #[derive(Clone)]
-pub struct Shared(Arc<Lock<AnyFilter>>);
+pub struct Shared {
+    lock: Arc<Lock<AnyFilter>>,
+    /// Whether nobody chose its rate. A file does not record this.
+    pub default_rate: bool,
+}
 
 #[pymethods]
 impl Shared {
@@ -29,7 +33,7 @@ impl Shared {
 
 impl From<AnyFilter> for Shared {
     fn from(filter: AnyFilter) -> Self {
-        Self(Arc::new(Lock::new(filter)))
+        Self { lock: Arc::new(Lock::new(filter)), default_rate: false }
     }
 }
 
@@ -37,7 +41,7 @@ impl Shared {
     /// Reads the filter briefly. The GIL is released only if there is a wait.
     #[inline(always)]
     pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&AnyFilter) -> T + Send) -> T {
-        self.0
+        self.lock
             .unless_leased(py, work, |work, filter| work(filter))
             .unwrap_or_else(|work| self.lease(py).read(Some(py), work))
     }
@@ -45,14 +49,14 @@ impl Shared {
     /// Changes the filter briefly. The GIL is released only if there is a wait.
     #[inline(always)]
     pub fn write<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut AnyFilter) -> T + Send) -> T {
-        self.0
+        self.lock
             .unless_leased(py, work, |work, filter| work(filter))
             .unwrap_or_else(|work| self.lease(py).write(Some(py), work))
     }
 
     /// The filter, for work that may release the GIL.
     pub fn lease(&self, py: Python<'_>) -> Leased<'_> {
-        Leased(self.0.lease(py))
+        Leased(self.lock.lease(py))
     }
 
     /// Reads the whole table, with the GIL released.
@@ -61,10 +65,20 @@ impl Shared {
         py.detach(|| filter.read(None, work))
     }
 
+    /// Records whether the rate was left to the default.
+    pub fn with_default_rate(self, default_rate: bool) -> Self {
+        Self { default_rate, ..self }
+    }
+
+    /// A new filter that `make` derives from this one, with the GIL released.
+    pub fn derive(&self, py: Python<'_>, make: fn(&AnyFilter) -> Result<AnyFilter, Error>) -> Result<Self, Error> {
+        Ok(Self::from(self.scan(py, make)?).with_default_rate(self.default_rate))
+    }
+
     /// Whether the two are equal, with the GIL released.
     pub fn equals(&self, py: Python<'_>, other: &Self) -> bool {
-        let (ours, theirs) = (self.0.lease(py), other.0.lease(py));
-        Arc::ptr_eq(&self.0, &other.0)
+        let (ours, theirs) = (self.lock.lease(py), other.lock.lease(py));
+        Arc::ptr_eq(&self.lock, &other.lock)
             || py.detach(|| {
                 let (ours, theirs) = self.in_order(other, || ours.read(), || theirs.read());
                 *ours == *theirs
@@ -78,9 +92,9 @@ impl Shared {
         other: &Self,
         work: fn(&mut AnyFilter, &AnyFilter) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (ours, theirs) = (self.0.lease(py), other.0.lease(py));
+        let (ours, theirs) = (self.lock.lease(py), other.lock.lease(py));
         py.detach(|| {
-            if Arc::ptr_eq(&self.0, &other.0) {
+            if Arc::ptr_eq(&self.lock, &other.lock) {
                 let mut ours = ours.write();
                 return ours.try_clone().and_then(|theirs| work(&mut ours, &theirs));
             }
@@ -91,7 +105,7 @@ impl Shared {
 
     /// Takes two filters' locks in the order of their addresses, so that `a |= b` and `b |= a` can race.
     fn in_order<A, B>(&self, other: &Self, ours: impl FnOnce() -> A, theirs: impl FnOnce() -> B) -> (A, B) {
-        if Arc::as_ptr(&self.0) < Arc::as_ptr(&other.0) {
+        if Arc::as_ptr(&self.lock) < Arc::as_ptr(&other.lock) {
             (ours(), theirs())
         } else {
             let theirs = theirs();

@@ -42,12 +42,14 @@ impl Inserts {
     /// Adds the keys that are absent, and returns a NumPy bool array that is True for their rows.
     ///
     /// Rows are taken in order, so a repeat is False, as is a null. A new key is False at the
-    /// filter's rate. A bad key changes nothing. If the filter fills up or the call is interrupted
-    /// partway, the exception's `mask` has the answers for the `rows` that were taken.
+    /// filter's rate, so the filter must have been given one. A bad key changes nothing. If the
+    /// filter fills up or the call is interrupted partway,
+    /// the exception's `mask` has the answers for the `rows` that were taken.
     ///
     /// Afterwards the filter refuses removals, which could lose a key that was skipped.
     fn first_seen<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
         let py = keys.py();
+        Queries::new(&self.0)._check_rate_was_chosen("first_seen")?;
         // Every key is checked first. Failing later would leave keys seen that nobody was told were new.
         let mut batches = Vec::new();
         column::read(keys, &self.0, |_, batch| reserve(&mut batches, 1).map(|()| batches.push(batch.clone())))?;

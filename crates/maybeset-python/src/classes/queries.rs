@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use maybeset::{AnyFilter, AnyKey, Encoding, ForeignFilter};
 use numpy::PyArray1;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -95,12 +96,27 @@ impl Queries {
         Ok(PyBytes::new(py, &self.0.scan(py, AnyFilter::to_bytes).map_err(raise)?))
     }
 
+    /// Refuses a `call` that drops a row for each false positive, unless someone chose how often.
+    pub(super) fn _check_rate_was_chosen(&self, call: &str) -> PyResult<()> {
+        if self.0.default_rate {
+            return Err(PyValueError::new_err(format!(
+                "{call} loses new keys at the filter's rate, which was left at the default of 1 in 100: \
+                 make the filter with a rate that you can afford to lose, such as rate=1e-6"
+            )));
+        }
+        Ok(())
+    }
+
+    fn _has_default_rate(&self) -> bool {
+        self.0.default_rate
+    }
+
     fn _kind(&self, py: Python<'_>) -> &'static str {
         self.0.kind(py)
     }
 
     fn _copy(&self, py: Python<'_>) -> PyResult<Shared> {
-        self.0.scan(py, AnyFilter::try_clone).map(Shared::from).map_err(raise)
+        self.0.derive(py, AnyFilter::try_clone).map_err(raise)
     }
 
     fn _equals(&self, py: Python<'_>, other: &Self) -> bool {

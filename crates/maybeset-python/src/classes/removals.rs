@@ -53,10 +53,10 @@ impl Removals {
     }
 
     fn _to_bloom(&self, py: Python<'_>) -> PyResult<Shared> {
-        let plain = self.0.scan(py, |filter| match filter {
+        let plain = self.0.derive(py, |filter| match filter {
             AnyFilter::Counting(counting) => counting.to_bloom().map(AnyFilter::Bloom),
             _ => Err(Error::Unsupported("only a counting filter converts to a plain one")),
         });
-        plain.map(Shared::from).map_err(raise)
+        plain.map_err(raise)
     }
 }
