@@ -63,7 +63,7 @@ def test_opposite_merges_do_not_deadlock(busy_switching):
 
 
 @pytest.mark.parametrize("column", [ENDLESS, pa.chunked_array([pa.array(np.full(10**6, 7))] * 10**5)], ids=type)
-def test_a_native_column_releases_the_gil_and_ctrl_c_stops_it(column):
+def test_a_native_column_releases_the_gil_and_ctrl_c_stops_it(column, ctrl_c):
     filter = maybeset.BloomFilter(10)
 
     def interrupt_once_started():
@@ -71,7 +71,7 @@ def test_a_native_column_releases_the_gil_and_ctrl_c_stops_it(column):
             pass
         signal.raise_signal(signal.SIGINT)
 
-    watcher = threading.Thread(target=interrupt_once_started)
+    watcher = threading.Thread(target=interrupt_once_started, daemon=True)
     watcher.start()
     with pytest.raises(KeyboardInterrupt):
         filter.update(column)
