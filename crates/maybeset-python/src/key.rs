@@ -3,10 +3,10 @@
 use maybeset::{AnyKey, Error};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyString};
 
 use crate::error::raise;
+use crate::imports::imports;
 use crate::raw::objects::plain_key;
 
 /// Calls `then` with the key that `value` stands for, or with `None` for a null.
@@ -34,22 +34,17 @@ enum Rare<'py> {
 impl<'py> Rare<'py> {
     /// `digits` is the precision that `value` was stored with, if it is a float.
     fn of(value: &Bound<'py, PyAny>, digits: u32) -> PyResult<Self> {
-        static NUMPY_INT64: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        static NUMPY_INTEGER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        static NUMPY_DURATION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let py = value.py();
+        let (py, imports) = (value.py(), imports(value.py()));
         // NumPy counts its durations among the integers.
         let is_numpy_integer = || -> PyResult<bool> {
             let class = value.get_type();
-            Ok(class.is_subclass(NUMPY_INTEGER.import(py, "numpy", "integer")?)?
-                && !class.is(NUMPY_DURATION.import(py, "numpy", "timedelta64")?))
+            Ok(class.is_subclass(imports.integer.bind(py))? && !class.is(imports.timedelta64.bind(py)))
         };
         Ok(if value.is_none() {
             Self::Null
         } else if let Ok(float) = value.cast_exact::<PyFloat>() {
             whole(float.value(), digits).map_err(raise)?.map_or(Self::Null, Self::Integer)
-        } else if value.is_exact_instance(NUMPY_INT64.import(py, "numpy", "int64")?) {
+        } else if value.is_exact_instance(imports.int64.bind(py)) {
             Self::Integer(value.extract::<i64>()?.cast_unsigned())
         } else if let Ok(text) = value.cast::<PyString>() {
             Self::Text(text.clone())
@@ -60,7 +55,7 @@ impl<'py> Rare<'py> {
         } else if let Ok(bytes) = value.cast::<PyByteArray>() {
             Self::Bytes(PyBytes::new(py, &bytes.to_vec()))
         } else {
-            let (value, digits) = UNWRAP.import(py, "maybeset._inputs", "unwrap_key")?.call1((value,))?.extract()?;
+            let (value, digits) = imports.unwrap_key.bind(py).call1((value,))?.extract()?;
             return Self::of(&value, digits);
         })
     }

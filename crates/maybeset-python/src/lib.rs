@@ -6,6 +6,7 @@
 mod classes;
 mod column;
 mod error;
+mod imports;
 mod key;
 mod open;
 mod raw;
@@ -16,6 +17,8 @@ use pyo3::prelude::*;
 /// The native half of maybeset. Import the public names from `maybeset`.
 #[pymodule(gil_used = true)]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::classes::{Inserts, Layers, Queries, Removals};
     #[pymodule_export]
@@ -27,4 +30,11 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        #[cfg(unix)]
+        crate::raw::fork::watch()?;
+        crate::imports::load(module.py())
+    }
 }

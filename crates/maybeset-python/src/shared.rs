@@ -96,10 +96,10 @@ impl Shared {
         py.detach(|| {
             if Arc::ptr_eq(&self.lock, &other.lock) {
                 let mut ours = ours.write();
-                return ours.try_clone().and_then(|theirs| work(&mut ours, &theirs));
+                return ours.try_clone().and_then(|theirs| ours.change(None, |ours| work(ours, &theirs)));
             }
             let (mut ours, theirs) = self.in_order(other, || ours.write(), || theirs.read());
-            work(&mut ours, &theirs)
+            ours.change(None, |ours| work(ours, &theirs))
         })
     }
 
@@ -131,8 +131,8 @@ impl Leased<'_> {
     #[inline(never)]
     pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&mut AnyFilter) -> T + Send) -> T {
         match self.0.try_write() {
-            Some(mut filter) => work(&mut filter),
-            None => release_if(true, gil, |_| work(&mut self.0.write())),
+            Some(mut filter) => filter.change(gil, work),
+            None => release_if(true, gil, |_| self.0.write().change(None, work)),
         }
     }
 }

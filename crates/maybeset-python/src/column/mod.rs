@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 pub use batch::Batch;
 use maybeset::AnyFilter;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 use source::Source;
 
+use crate::imports::imports;
 use crate::shared::{Gil, Shared};
 
 /// Rows in a batch whose hashes stay in the cache between being written and being used.
@@ -59,7 +59,6 @@ impl<'a> Reader<'a> {
     }
 
     fn column(&mut self, column: &Bound<'_, PyAny>) -> PyResult<()> {
-        static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if let Ok(list) = column.cast_exact::<PyList>() {
             return self.list(list);
         } else if let Ok(tuple) = column.cast_exact::<PyTuple>() {
@@ -67,7 +66,7 @@ impl<'a> Reader<'a> {
         } else if let Some(outcome) = self.plain_array(column) {
             return outcome;
         }
-        let unwrapped = UNWRAP.import(column.py(), "maybeset._inputs", "unwrap_column")?.call1((column,))?;
+        let unwrapped = imports(column.py()).unwrap_column.bind(column.py()).call1((column,))?;
         let (form, data, nulls): (Bound<'_, PyAny>, Bound<'_, PyAny>, _) = unwrapped.extract()?;
         match form.extract()? {
             "arrow array" => self.arrow_array(&data),

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 pub mod capsule;
+pub mod fork;
 pub mod lock;
 pub mod method;
 pub mod objects;

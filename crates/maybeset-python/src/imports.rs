@@ -1,0 +1,49 @@
+//! The Python objects that the native code needs, all fetched when the module is imported.
+//!
+//! PyO3 and the `numpy` crate fetch theirs on first use, behind locks that release the GIL. A child
+//! that was forked at that moment would wait for ever, so nothing is left for a first use.
+
+use numpy::PyArray1;
+use numpy::prelude::*;
+use pyo3::panic::PanicException;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+use crate::error::{Error, FilterFullError, FormatError, LimitError};
+
+/// NumPy's scalar types, and the helpers in `maybeset._inputs`.
+pub struct Imports {
+    pub int64: Py<PyAny>,
+    pub integer: Py<PyAny>,
+    pub timedelta64: Py<PyAny>,
+    pub unwrap_key: Py<PyAny>,
+    pub unwrap_column: Py<PyAny>,
+}
+
+static IMPORTS: PyOnceLock<Imports> = PyOnceLock::new();
+
+/// What [`load`] fetched.
+#[inline]
+pub fn imports(py: Python<'_>) -> &'static Imports {
+    IMPORTS.get(py).expect("the module has been imported")
+}
+
+/// Fetches our objects, and has our dependencies fetch theirs.
+pub fn load(py: Python<'_>) -> PyResult<()> {
+    let (numpy, inputs) = (py.import("numpy")?, py.import("maybeset._inputs")?);
+    let imports = Imports {
+        int64: numpy.getattr("int64")?.unbind(),
+        integer: numpy.getattr("integer")?.unbind(),
+        timedelta64: numpy.getattr("timedelta64")?.unbind(),
+        unwrap_key: inputs.getattr("unwrap_key")?.unbind(),
+        unwrap_column: inputs.getattr("unwrap_column")?.unbind(),
+    };
+    IMPORTS.get_or_init(py, || imports);
+    PyArray1::from_vec(py, vec![false]).try_readonly()?.dtype().itemsize();
+    py.get_type::<Error>();
+    py.get_type::<FilterFullError>();
+    py.get_type::<FormatError>();
+    py.get_type::<LimitError>();
+    py.get_type::<PanicException>();
+    Ok(())
+}
