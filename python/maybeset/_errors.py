@@ -1,5 +1,9 @@
 """The exceptions."""
 
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +25,9 @@ class FilterFullError(Error):
     mask: NDArray[np.bool_] | None = None
     """From `first_seen`: the answers for those rows."""
 
+    rest: Iterator[Any] | None = None
+    """From `update` of an iterator: its other rows, starting with the one that was refused."""
+
 
 class FormatError(Error):
     """The bytes are not an intact filter."""
@@ -32,3 +39,11 @@ class LimitError(Error):
     """A filter was not made or loaded, because it is larger than the caller's limit."""
 
     __module__ = "maybeset"
+
+
+class Rest(itertools.chain):  # type: ignore[type-arg]
+    """The rows of an iterator that `update` did not take."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker process sends its exception by pickle. A generator cannot go along, so it arrives as None.
+        return type(None), ()

@@ -8,7 +8,7 @@ import functools
 import itertools
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, MappingView, Sequence, Set
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -89,7 +89,10 @@ def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
     if hasattr(cls, "__arrow_c_stream__"):
         return lambda keys: ("arrow stream", keys.__arrow_c_stream__(), None)
     # An iterator may hand out one buffer again and again, so only these are read ahead.
-    form = "collection" if cls in (set, frozenset, dict, type({}.keys()), deque) else "iterable"
+    if cls in (set, frozenset, dict, type({}.keys()), deque):
+        return lambda keys: ("collection", keys, None)
+    # Anything else, such as a cursor or a progress bar, may give its rows only once.
+    form = "iterable" if issubclass(cls, Sequence | Set | Mapping | MappingView) else "iterator"
     return lambda keys: (form, keys, None)
 
 

@@ -137,14 +137,14 @@ def expected(type, nulls):
     keys = rng.integers(-ROWS, ROWS, ROWS).tolist()
     if type is str:
         keys = [["", "café", "a longer key than a view holds "][key % 3] + str(key) for key in keys]
-        keys[1:5] = "", "a\0b", "😀", "x" * 300
+        keys[1:5] = "", "a\tb", "😀", "x" * 300
     if nulls:
         for row in [*rng.integers(1, ROWS, ROWS // 5), 8191, 8192, ROWS - 1]:
             keys[row] = None
     whole, half, deduplicated, new = empty(), filled(empty(), keys[: ROWS // 2]), empty(), []
     for key in keys:
         whole.add(key)
-        new.append(key is not None and key not in deduplicated)
+        new.append(key not in deduplicated)
         if new[-1]:
             deduplicated.add(key)
     return keys, whole, half, [key in half for key in keys], new
@@ -182,8 +182,47 @@ def test_fixed_width_bytes():
         pa.array([b"???", *digests], pa.binary(3))[1:],
     ):
         assert filled(empty(), column) == filled(empty(), digests)
-    padded = np.array(digests, "S20")
-    assert filled(empty(), padded) == filled(empty(), padded.tolist())
+
+
+@pytest.mark.parametrize("container", [list, np.array, pa.array, pl.Series])
+def test_a_zero_inside_a_string_is_part_of_the_key(container):
+    assert filled(empty(), container(["a\0b"])) == filled(empty(), [b"a\0b"])
+
+
+@pytest.mark.parametrize("container", [list, iter, np.array, pd.Series, pl.Series, pa.array])
+def test_a_row_with_no_key_is_never_a_repeat(make, container):
+    filter = make(10, 1e-6)
+    assert filter.first_seen(container([None, None, "a", None, "a"])).tolist() == [True, True, True, True, False]
+    assert filter.first_seen(container([None])).all()
+
+
+OBJECT_CONTAINERS = [list, tuple, collections.deque, iter, lambda keys: np.array(keys, object), series(object)]
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        *OBJECT_CONTAINERS,
+        *(np.array, lambda keys: list(np.array(keys)), series("string[python]")),
+        lambda keys: pd.Categorical.from_codes(range(len(keys)), pd.Index(keys, object)),
+        lambda keys: pl.Series(keys, dtype=pl.Object),
+    ],
+)
+def test_a_file_name_is_its_bytes(container):
+    raw = [b"ok", b"caf\xe9", b"\xff" * 300, "é😀".encode() + b"\x80"]
+    escaped = [name.decode("utf-8", "surrogateescape") for name in raw]
+    filter = filled(empty(), container(escaped))
+    assert filter == filled(empty(), raw) and filter.contains_many(container(escaped)).all()
+    filter.add(escaped[1])
+    assert escaped[1] in filter and filter.count(escaped[1]) == filter.count(raw[1]) == 2
+
+
+@pytest.mark.parametrize("container", OBJECT_CONTAINERS)
+@pytest.mark.parametrize("bad", [2**64, 0.5, 2.0**60, "\ud800", "text", 1j, np.True_, np.bytes_(b"\1")], ids=ascii)
+def test_an_error_names_its_row(container, bad):
+    for call in "update", "contains_many", "first_seen", "remove_many":
+        with pytest.raises((TypeError, ValueError), match=r"^row 9001: "):
+            getattr(empty(), call)(container([None, *range(9000), bad, 7]))
 
 
 def test_empty_and_all_null_columns():

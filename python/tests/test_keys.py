@@ -46,7 +46,7 @@ def test_integer_width_does_not_change_the_key():
 def test_container_does_not_change_the_key(text):
     raw = text.encode()
     spread = memoryview(bytes(byte for byte in raw for _ in range(2)))[::2]
-    scalars = [np.str_(text), np.bytes_(raw), pa.scalar(text), pa.scalar(raw, pa.large_binary())]
+    scalars = [np.str_(text), pa.scalar(text), pa.scalar(raw, pa.large_binary())]
     assert_same_key([text, Text(text), raw, bytearray(raw), memoryview(raw), spread, *scalars], "cafe")
 
 
@@ -134,7 +134,7 @@ def test_nulls_are_skipped_and_absent(make_removing, keys):
     filter.update(nulls)
     filter.remove_many(nulls)
     assert not filter.contains_many(nulls).any()
-    assert not filter.first_seen(nulls).any()
+    assert filter.first_seen(nulls).all()
     assert not filter
 
 

@@ -29,6 +29,17 @@ pub fn raise_at(row: usize, cause: Cause) -> PyErr {
     with_message(cause, message)
 }
 
+/// Makes the complaint about a key name its row. Any other exception, such as Ctrl-C, passes as it is.
+#[cold]
+pub fn name_row(py: Python<'_>, row: usize, error: PyErr) -> PyErr {
+    let class = error.get_type(py);
+    if class.is(py.get_type::<PyTypeError>()) || class.is(py.get_type::<PyValueError>()) {
+        PyErr::from_type(class, format!("row {row}: {}", error.value(py)))
+    } else {
+        error
+    }
+}
+
 /// The exception for a filter that could not be made or loaded, where a limit does not mean "full".
 pub fn raise_opening(cause: Cause) -> PyErr {
     match cause {

@@ -11,11 +11,13 @@ use pyo3::sync::PyOnceLock;
 
 use crate::error::{Error, FilterFullError, FormatError, LimitError};
 
-/// NumPy's scalar types, and the helpers in `maybeset._inputs`.
+/// NumPy's scalar types, and our helpers that are written in Python.
 pub struct Imports {
     pub int64: Py<PyAny>,
     pub integer: Py<PyAny>,
     pub timedelta64: Py<PyAny>,
+    pub bytes_: Py<PyAny>,
+    pub rest: Py<PyAny>,
     pub unwrap_key: Py<PyAny>,
     pub unwrap_column: Py<PyAny>,
 }
@@ -35,6 +37,8 @@ pub fn load(py: Python<'_>) -> PyResult<()> {
         int64: numpy.getattr("int64")?.unbind(),
         integer: numpy.getattr("integer")?.unbind(),
         timedelta64: numpy.getattr("timedelta64")?.unbind(),
+        bytes_: numpy.getattr("bytes_")?.unbind(),
+        rest: py.import("maybeset._errors")?.getattr("Rest")?.unbind(),
         unwrap_key: inputs.getattr("unwrap_key")?.unbind(),
         unwrap_column: inputs.getattr("unwrap_column")?.unbind(),
     };

@@ -7,26 +7,35 @@ use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyString};
 
 use crate::error::raise;
 use crate::imports::imports;
-use crate::raw::objects::plain_key;
+use crate::padded::{NOT_TEXT, is_text};
+use crate::raw::objects::{integer, plain_key, utf8};
+
+/// The error for a string with a surrogate that `os.fsdecode` cannot have made.
+pub const LONE_SURROGATE: Error = Error::InvalidKey("the string has a surrogate that stands for no byte");
 
 /// Calls `then` with the key that `value` stands for, or with `None` for a null.
 #[inline(always)]
 pub fn with_key<T>(value: &Bound<'_, PyAny>, then: impl FnOnce(Option<AnyKey<'_>>) -> PyResult<T>) -> PyResult<T> {
-    let rare;
-    let key = match plain_key(value)? {
-        None => {
-            rare = Rare::of(value, f64::MANTISSA_DIGITS)?;
-            rare.key()?
-        }
+    then(key_of(value, &mut None)?)
+}
+
+/// The key that `value` stands for, or `None` for a null. A key that had to be converted lives in `converted`.
+#[inline(always)]
+pub fn key_of<'a, 'py>(
+    value: &'a Bound<'py, PyAny>,
+    converted: &'a mut Option<Rare<'py>>,
+) -> PyResult<Option<AnyKey<'a>>> {
+    Ok(match plain_key(value) {
+        None => converted.insert(Rare::of(value, f64::MANTISSA_DIGITS)?).key(),
         plain => plain,
-    };
-    then(key)
+    })
 }
 
 /// A key of one of the rarer types, in a form that cannot change while the GIL is released.
-enum Rare<'py> {
+pub enum Rare<'py> {
     Null,
     Integer(u64),
+    /// A string that has a UTF-8 form.
     Text(Bound<'py, PyString>),
     Bytes(Bound<'py, PyBytes>),
 }
@@ -35,46 +44,59 @@ impl<'py> Rare<'py> {
     /// `digits` is the precision that `value` was stored with, if it is a float.
     fn of(value: &Bound<'py, PyAny>, digits: u32) -> PyResult<Self> {
         let (py, imports) = (value.py(), imports(value.py()));
+        let is_exactly = |class: &Py<PyAny>| value.get_type_ptr().cast() == class.as_ptr();
         // NumPy counts its durations among the integers.
         let is_numpy_integer = || -> PyResult<bool> {
-            let class = value.get_type();
-            Ok(class.is_subclass(imports.integer.bind(py))? && !class.is(imports.timedelta64.bind(py)))
+            Ok(value.get_type().is_subclass(imports.integer.bind(py))? && !is_exactly(&imports.timedelta64))
         };
+        // Each type is tested before its cast, since a failed cast builds an error.
         Ok(if value.is_none() {
             Self::Null
-        } else if let Ok(float) = value.cast_exact::<PyFloat>() {
-            whole(float.value(), digits).map_err(raise)?.map_or(Self::Null, Self::Integer)
-        } else if value.is_exact_instance(imports.int64.bind(py)) {
+        } else if value.is_exact_instance_of::<PyFloat>() {
+            whole(value.cast_exact::<PyFloat>()?.value(), digits).map_err(raise)?.map_or(Self::Null, Self::Integer)
+        } else if is_exactly(&imports.int64) {
             Self::Integer(value.extract::<i64>()?.cast_unsigned())
-        } else if let Ok(text) = value.cast::<PyString>() {
-            Self::Text(text.clone())
-        } else if let Ok(bytes) = value.cast::<PyBytes>() {
+        } else if value.is_instance_of::<PyString>() {
+            Self::text(value.cast()?)?
+        } else if value.is_instance_of::<PyBytes>() {
+            let bytes = value.cast::<PyBytes>()?;
+            if is_exactly(&imports.bytes_) && !is_text(bytes.as_bytes()) {
+                return Err(raise(NOT_TEXT));
+            }
             Self::Bytes(bytes.clone())
         } else if (value.is_instance_of::<PyInt>() && !value.is_instance_of::<PyBool>()) || is_numpy_integer()? {
-            Self::Integer(integer(value)?)
-        } else if let Ok(bytes) = value.cast::<PyByteArray>() {
-            Self::Bytes(PyBytes::new(py, &bytes.to_vec()))
+            Self::Integer(
+                integer(value)?
+                    .ok_or_else(|| PyValueError::new_err("an integer key must be from -2^63 to 2^64 - 1"))?,
+            )
+        } else if value.is_instance_of::<PyByteArray>() {
+            Self::Bytes(PyBytes::new(py, &value.cast::<PyByteArray>()?.to_vec()))
         } else {
             let (value, digits) = imports.unwrap_key.bind(py).call1((value,))?.extract()?;
             return Self::of(&value, digits);
         })
     }
 
-    fn key(&self) -> PyResult<Option<AnyKey<'_>>> {
-        Ok(match self {
+    fn text(text: &Bound<'py, PyString>) -> PyResult<Self> {
+        if utf8(text).is_some() {
+            return Ok(Self::Text(text.clone()));
+        }
+        // Python reads the bytes of a file name that are not UTF-8 as surrogates.
+        let py = text.py();
+        match py.get_type::<PyString>().call_method1("encode", (text, "utf-8", "surrogateescape")) {
+            Err(error) if error.is_instance_of::<PyValueError>(py) => Err(raise(LONE_SURROGATE)),
+            encoded => Ok(Self::Bytes(encoded?.cast_into()?)),
+        }
+    }
+
+    fn key(&self) -> Option<AnyKey<'_>> {
+        match self {
             Self::Null => None,
             Self::Integer(value) => Some(AnyKey::Integer(*value)),
-            Self::Text(text) => Some(AnyKey::Bytes(text.to_str()?.as_bytes())),
+            Self::Text(text) => Some(AnyKey::Bytes(utf8(text).expect("a string keeps its UTF-8 form"))),
             Self::Bytes(bytes) => Some(AnyKey::Bytes(bytes.as_bytes())),
-        })
+        }
     }
-}
-
-/// Anything with `__index__`, in two's complement.
-fn integer(value: &Bound<'_, PyAny>) -> PyResult<u64> {
-    // A miss costs an exception, so unsigned comes first: half of a list of 64-bit hashes gets here.
-    let integer = value.extract::<u64>().or_else(|_| value.extract().map(i64::cast_unsigned));
-    integer.map_err(|_| PyValueError::new_err("an integer key must be from -2^63 to 2^64 - 1"))
 }
 
 /// The integer that a float of `digits` binary digits stands for, or `None` for NaN.

@@ -9,6 +9,8 @@ mod error;
 mod imports;
 mod key;
 mod open;
+mod padded;
+mod progress;
 mod raw;
 mod shared;
 

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use maybeset::{AnyFilter, Error};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::raw::lock::{Lease, Lock};
@@ -68,6 +69,17 @@ impl Shared {
     /// Records whether the rate was left to the default.
     pub fn with_default_rate(self, default_rate: bool) -> Self {
         Self { default_rate, ..self }
+    }
+
+    /// Refuses a `call` that drops a row for each false positive, unless someone chose how often.
+    pub fn check_rate_was_chosen(&self, call: &str) -> PyResult<()> {
+        if self.default_rate {
+            return Err(PyValueError::new_err(format!(
+                "{call} loses new keys at the filter's rate, which was left at the default of 1 in 100: \
+                 make the filter with a rate that you can afford to lose, such as rate=1e-6"
+            )));
+        }
+        Ok(())
     }
 
     /// A new filter that `make` derives from this one, with the GIL released.

@@ -6,8 +6,9 @@ use pyo3::prelude::*;
 
 use super::Queries;
 use crate::column::{self, Batch, Signals};
-use crate::error::{FilterFullError, raise, raise_at, reserve};
+use crate::error::{raise, raise_at, reserve};
 use crate::key::with_key;
+use crate::progress::{after_rows, after_whole, record};
 use crate::shared::{Shared, release_if};
 
 /// A filter that takes keys.
@@ -23,71 +24,52 @@ impl Inserts {
 
     /// Adds the keys of a column in order, skipping nulls.
     ///
-    /// If a row is refused, the rows before it are in the filter and the rest are not.
+    /// Any exception, Ctrl-C included, has `rows`: that many leading rows are in the filter, and the
+    /// others are not. If the column was an iterator, the exception's `rest` yields those others.
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = keys.py();
-        let (leased, mut stopped_at) = (self.0.lease(py), None);
-        column::read(keys, &self.0, |gil, batch| {
+        let (mut rows, mut backlog) = (0, None);
+        let outcome = column::read(keys, &self.0, Some(&mut backlog), |leased, gil, batch| {
             let outcome = leased.write(gil, |filter| filter.insert_many(batch.keys()));
-            outcome.map_err(|stop| raise_at(*stopped_at.insert(batch.row_of(stop.inserted)), stop.cause))
-        })
-        .or_else(|error| {
-            if error.is_instance_of::<FilterFullError>(py) && stopped_at.is_some() {
-                error.value(py).setattr("rows", stopped_at)?;
-            }
-            Err(error)
-        })
+            rows = outcome.as_ref().map_or_else(|stop| batch.row_of(stop.inserted), |()| batch.end());
+            outcome.map_err(|stop| raise_at(rows, stop.cause))
+        });
+        let rest = backlog.map(|backlog| backlog.starting_at(py, rows)).transpose()?;
+        after_rows(py, outcome, rows).inspect_err(|error| record(py, error, "rest", rest))
     }
 
-    /// Adds the keys that are absent, and returns a NumPy bool array that is True for their rows.
+    /// Adds the keys that are absent, and returns a NumPy bool array that is False for repeats.
     ///
-    /// Rows are taken in order, so a repeat is False, as is a null. A new key is False at the
-    /// filter's rate, so the filter must have been given one. A bad key changes nothing. If the
-    /// filter fills up or the call is interrupted partway,
-    /// the exception's `mask` has the answers for the `rows` that were taken.
+    /// Rows are taken in order. A null is never a repeat. A new key is taken for one at the filter's
+    /// rate, so this raises ValueError if the rate was left at the default.
+    ///
+    /// A bad key changes nothing. Any exception, Ctrl-C included, has `rows`, the number of leading
+    /// rows that were taken, and their answers in `mask`.
     ///
     /// Afterwards the filter refuses removals, which could lose a key that was skipped.
     fn first_seen<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
-        let py = keys.py();
-        Queries::new(&self.0)._check_rate_was_chosen("first_seen")?;
-        // Every key is checked first. Failing later would leave keys seen that nobody was told were new.
-        let mut batches = Vec::new();
-        column::read(keys, &self.0, |_, batch| reserve(&mut batches, 1).map(|()| batches.push(batch.clone())))?;
-        let mut mask = Vec::new();
-        reserve(&mut mask, batches.last().map_or(0, Batch::end))?;
-        let (leased, mut signals) = (self.0.lease(py), Signals::default());
-        let outcome = release_if(batches.len() > 1, Some(py), |gil| {
-            batches.iter().try_for_each(|batch| {
-                signals.check(gil)?;
-                let insert = |keys: &_, new: &mut _| leased.write(gil, |filter| filter.first_seen(keys, new));
-                batch.answer(&mut mask, insert)?.map_err(|BatchError { inserted, cause }| {
-                    mask.truncate(batch.row_of(inserted));
-                    raise_at(mask.len(), cause)
-                })
-            })
-        });
+        let (py, mut mask) = (keys.py(), Vec::new());
+        let outcome = self.mark_new(keys, &mut mask);
         let (rows, mask) = (mask.len(), PyArray1::from_vec(py, mask));
-        if let Err(error) = outcome {
-            error.value(py).setattr("rows", rows)?;
-            error.value(py).setattr("mask", mask)?;
-            return Err(error);
-        }
+        after_rows(py, outcome, rows).inspect_err(|error| record(py, error, "mask", &mask))?;
         Ok(mask)
     }
 
-    /// Adds every key of a filter that was made with the same settings, or raises and changes nothing.
+    /// Adds every key of a filter that was made with the same settings, or none.
+    ///
+    /// An exception's `done` says which. It is True only if Ctrl-C came too late to stop the merge.
     fn merge(&self, py: Python<'_>, other: &Queries) -> PyResult<()> {
-        self.0.combine(py, &other.0, AnyFilter::merge).map_err(raise)
+        after_whole(py, self.0.combine(py, &other.0, AnyFilter::merge).map_err(raise), "merge")
     }
 
     /// Removes every key, and keeps the size and the key type.
     fn clear(&self, py: Python<'_>) -> PyResult<()> {
         let leased = self.0.lease(py);
-        py.detach(|| leased.write(None, AnyFilter::clear)).map_err(raise)
+        after_whole(py, py.detach(|| leased.write(None, AnyFilter::clear)).map_err(raise), "clearing")
     }
 
     fn _intersect(&self, py: Python<'_>, other: &Queries) -> PyResult<()> {
-        self.0.combine(py, &other.0, AnyFilter::intersect).map_err(raise)
+        after_whole(py, self.0.combine(py, &other.0, AnyFilter::intersect).map_err(raise), "intersection")
     }
 
     fn _promise(&self, py: Python<'_>) -> Option<(u64, f64)> {
@@ -101,5 +83,27 @@ impl Inserts {
     pub fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = key.py();
         with_key(key, |key| key.map_or(Ok(()), |key| self.0.write(py, |filter| filter.insert(key)).map_err(raise)))
+    }
+
+    /// The body of `first_seen`. Whatever happens, `mask` ends with an answer for each row that was taken.
+    fn mark_new(&self, keys: &Bound<'_, PyAny>, mask: &mut Vec<bool>) -> PyResult<()> {
+        self.0.check_rate_was_chosen("first_seen")?;
+        // Every key is checked first. Failing later would leave keys seen that nobody was told were new.
+        let mut batches = Vec::new();
+        column::read(keys, &self.0, None, |_, _, batch| {
+            reserve(&mut batches, 1).map(|()| batches.push(batch.clone()))
+        })?;
+        reserve(mask, batches.last().map_or(0, Batch::end))?;
+        let (leased, mut signals) = (self.0.lease(keys.py()), Signals::default());
+        release_if(batches.len() > 1, Some(keys.py()), |gil| {
+            batches.iter().try_for_each(|batch| {
+                signals.check(gil)?;
+                let insert = |keys: &_, new: &mut _| leased.write(gil, |filter| filter.first_seen(keys, new));
+                batch.answer(mask, true, insert)?.map_err(|BatchError { inserted, cause }| {
+                    mask.truncate(batch.row_of(inserted));
+                    raise_at(mask.len(), cause)
+                })
+            })
+        })
     }
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use maybeset::{AnyFilter, AnyKey, Encoding, ForeignFilter};
 use numpy::PyArray1;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -33,10 +32,10 @@ impl Queries {
 
     /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
-        let (leased, mut mask) = (self.0.lease(keys.py()), Vec::new());
-        column::read(keys, &self.0, |gil, batch| {
+        let mut mask = Vec::new();
+        column::read(keys, &self.0, None, |leased, gil, batch| {
             batch
-                .answer(&mut mask, |keys, out| leased.read(gil, |filter| filter.contains_many(keys, out)))?
+                .answer(&mut mask, false, |keys, out| leased.read(gil, |filter| filter.contains_many(keys, out)))?
                 .map_err(raise)
         })?;
         Ok(PyArray1::from_vec(keys.py(), mask))
@@ -96,15 +95,8 @@ impl Queries {
         Ok(PyBytes::new(py, &self.0.scan(py, AnyFilter::to_bytes).map_err(raise)?))
     }
 
-    /// Refuses a `call` that drops a row for each false positive, unless someone chose how often.
-    pub(super) fn _check_rate_was_chosen(&self, call: &str) -> PyResult<()> {
-        if self.0.default_rate {
-            return Err(PyValueError::new_err(format!(
-                "{call} loses new keys at the filter's rate, which was left at the default of 1 in 100: \
-                 make the filter with a rate that you can afford to lose, such as rate=1e-6"
-            )));
-        }
-        Ok(())
+    fn _check_rate_was_chosen(&self, call: &str) -> PyResult<()> {
+        self.0.check_rate_was_chosen(call)
     }
 
     fn _has_default_rate(&self) -> bool {

@@ -8,7 +8,8 @@ use super::Inserts;
 use crate::column::{self, BATCH_ROWS};
 use crate::error::{raise, raise_at};
 use crate::key::with_key;
-use crate::shared::{Shared, release_if};
+use crate::progress::after_rows;
+use crate::shared::{Gil, Shared, release_if};
 
 /// A filter that stores a copy of a key for each time that it is added.
 #[pyclass(frozen, subclass, extends = Inserts, module = "maybeset._native")]
@@ -32,17 +33,23 @@ impl Removals {
         if removed { Ok(()) } else { Err(PyKeyError::new_err((key.clone().unbind(),))) }
     }
 
-    /// Takes out one copy for each row, skipping nulls, or raises and changes nothing.
+    /// Takes out one copy for each row, skipping nulls. A key that is certainly absent raises KeyError.
     ///
-    /// A key that is certainly absent raises KeyError.
+    /// It takes every row or none, and an exception's `rows` says which. That is 0 unless Ctrl-C came
+    /// too late to stop the removal.
     fn remove_many(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (batch, leased) = (column::read_whole(keys, &self.0)?, self.0.lease(keys.py()));
-        release_if(batch.len() > BATCH_ROWS, Some(keys.py()), |gil| {
-            leased.write(gil, |filter| filter.remove_all(batch.keys())).map_err(|cause| match cause {
+        let (py, mut rows) = (keys.py(), 0);
+        let outcome = column::read_whole(keys, &self.0).and_then(|batch| {
+            let leased = self.0.lease(py);
+            let remove = |gil: Gil<'_>| leased.write(gil, |filter| filter.remove_all(batch.keys()));
+            release_if(batch.len() > BATCH_ROWS, Some(py), remove).map_err(|cause| match cause {
                 Error::Absent { index } => raise_at(batch.row_of(index), cause),
                 _ => raise(cause),
-            })
-        })
+            })?;
+            rows = batch.len();
+            Ok(())
+        });
+        after_rows(py, outcome, rows)
     }
 
     /// An upper bound on the copies of a key. It is 2**64 - 1 where a counting filter has lost count.

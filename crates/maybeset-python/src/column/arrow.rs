@@ -28,7 +28,8 @@ impl Reader<'_> {
         admit(stream.field())?;
         capsule.py().detach(|| {
             stream.try_for_each(|chunk| {
-                let chunk = chunk.map_err(|cause| PyValueError::new_err(cause.to_string()))?;
+                let chunk =
+                    chunk.map_err(|cause| PyValueError::new_err(format!("row {}: {cause}", self.batch.end())))?;
                 self.source(None, &*source(&chunk)?)
             })
         })

@@ -3,7 +3,8 @@
 use maybeset::{AnyKey, Error, Key, KeyBatch};
 use pyo3::prelude::*;
 
-use crate::error::{raise_at, reserve};
+use crate::error::{name_row, raise_at, reserve};
+use crate::key::{Rare, key_of};
 
 /// Consecutive rows of a column.
 #[derive(Clone)]
@@ -42,8 +43,13 @@ impl Batch {
         self.first_row + key + self.nulls.partition_point(|&before| before <= key)
     }
 
-    /// Appends an answer for each row: what `answer` says for the keys, and `false` for the nulls.
-    pub fn answer<T>(&self, mask: &mut Vec<bool>, answer: impl FnOnce(&KeyBatch, &mut [bool]) -> T) -> PyResult<T> {
+    /// Appends an answer for each row: what `answer` says for the keys, and `for_null` for the nulls.
+    pub fn answer<T>(
+        &self,
+        mask: &mut Vec<bool>,
+        for_null: bool,
+        answer: impl FnOnce(&KeyBatch, &mut [bool]) -> T,
+    ) -> PyResult<T> {
         let start = mask.len();
         reserve(mask, self.len())?;
         mask.resize(start + self.len(), false);
@@ -51,7 +57,7 @@ impl Batch {
         let outcome = answer(&self.keys, &mut rows[..end]);
         for (earlier, &before) in self.nulls.iter().enumerate().rev() {
             rows.copy_within(before..end, before + earlier + 1);
-            rows[before + earlier] = false;
+            rows[before + earlier] = for_null;
             end = before;
         }
         Ok(outcome)
@@ -64,6 +70,16 @@ impl Batch {
             Some(key) => self.keys.push(key).map_err(|cause| self.refuse(cause)),
             None => reserve(&mut self.nulls, 1).map(|()| self.nulls.push(self.keys.len())),
         }
+    }
+
+    /// The key of the next row, as [`key_of`] gives it.
+    #[inline(always)]
+    pub(super) fn key_of<'a, 'py>(
+        &self,
+        row: &'a Bound<'py, PyAny>,
+        converted: &'a mut Option<Rare<'py>>,
+    ) -> PyResult<Option<AnyKey<'a>>> {
+        key_of(row, converted).map_err(|error| name_row(row.py(), self.end(), error))
     }
 
     /// Adds rows of integers, which are hashed with vector instructions, or fails and adds none.

@@ -1,8 +1,8 @@
 //! NumPy arrays, with any stride.
 
 use half::f16;
-use maybeset::{AnyKey, Error};
-use numpy::ndarray::{ArrayView1, ArrayView2};
+use maybeset::AnyKey;
+use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use numpy::prelude::*;
 use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyTypeError;
@@ -10,6 +10,9 @@ use pyo3::prelude::*;
 
 use super::source::{Nullable, Number, Source};
 use super::{Batch, Reader};
+use crate::error::raise_at;
+use crate::key::LONE_SURROGATE;
+use crate::padded::{self, NOT_TEXT, are_text, is_text};
 use crate::raw::objects::{AHEAD, prefetch};
 use crate::shared::release_if;
 
@@ -46,7 +49,11 @@ impl Reader<'_> {
             }
             "bytes" | "padded bytes" => {
                 let rows = array.cast::<PyArray2<u8>>()?.try_readonly()?;
-                self.masked(py, ByteRows { rows: rows.as_array(), padded: form != "bytes" }, &mask)
+                let (rows, padded) = (rows.as_array(), form != "bytes");
+                if padded {
+                    self.check_text(py, rows, &mask)?;
+                }
+                self.masked(py, ByteRows { rows, padded }, &mask)
             }
             _ => {
                 let array = array.cast::<PyUntypedArray>()?;
@@ -55,6 +62,24 @@ impl Reader<'_> {
                 })
             }
         }
+    }
+
+    /// Refuses a `bytes_` array unless all of it is text. This comes before any row is used, since a
+    /// short digest can pass for text, and only its neighbours give it away.
+    fn check_text(&mut self, py: Python<'_>, rows: ArrayView2<'_, u8>, mask: &Mask<'_>) -> PyResult<()> {
+        let (mask, width) = (mask.as_ref().map(|mask| mask.as_array()), rows.ncols());
+        let is_binary = |row: usize| !mask.is_some_and(|mask| mask[row]) && !is_text(item(&rows, row));
+        release_if(rows.nrows() > SHORT, Some(py), |gil| {
+            for (block, start) in rows.axis_chunks_iter(Axis(0), SHORT).zip((0..).step_by(SHORT)) {
+                if !block.to_slice().is_some_and(|items| are_text(items, width))
+                    && let Some(row) = (start..start + block.nrows()).find(|&row| is_binary(row))
+                {
+                    return Err(raise_at(row, NOT_TEXT));
+                }
+                self.signals.check(gil)?;
+            }
+            Ok(())
+        })
     }
 
     fn any_numbers(&mut self, array: &Bound<'_, PyUntypedArray>, mask: &Mask<'_>) -> Option<PyResult<()>> {
@@ -117,7 +142,7 @@ impl Source for ByteRows<'_> {
     #[inline(always)]
     fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
         let bytes = item(&self.rows, row);
-        batch.push(Some(AnyKey::Bytes(if self.padded { unpadded(bytes) } else { bytes })))
+        batch.push(Some(AnyKey::Bytes(if self.padded { padded::bytes(bytes) } else { bytes })))
     }
 }
 
@@ -131,7 +156,7 @@ impl Source for CodePoints<'_> {
 
     #[inline(always)]
     fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
-        let points = unpadded(item(&self.0, row));
+        let points = padded::code_points(item(&self.0, row));
         let mut ascii = [0; 256];
         if points.len() <= ascii.len() {
             // With no early exit, this vectorises.
@@ -144,28 +169,21 @@ impl Source for CodePoints<'_> {
                 return batch.push(Some(AnyKey::Bytes(&ascii[..points.len()])));
             }
         }
-        let mut text = String::with_capacity(size_of_val(points));
+        let mut text = Vec::with_capacity(size_of_val(points));
         for &point in points {
-            let invalid = || batch.refuse(Error::InvalidKey("the string has a surrogate, so it has no UTF-8 form"));
-            text.push(char::from_u32(point).ok_or_else(invalid)?);
+            match (char::from_u32(point), point) {
+                (Some(_), ..0x80) => text.push(point as u8),
+                (Some(letter), _) => text.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+                // Python's "surrogateescape": a byte of a file name that is not UTF-8.
+                (None, 0xdc80..=0xdcff) => text.push(point as u8),
+                (None, _) => return Err(batch.refuse(LONE_SURROGATE)),
+            }
         }
-        batch.push(Some(AnyKey::Bytes(text.as_bytes())))
+        batch.push(Some(AnyKey::Bytes(&text)))
     }
 }
 
 #[inline(always)]
 fn item<'a, T>(rows: &'a ArrayView2<'_, T>, row: usize) -> &'a [T] {
     rows.row(row).to_slice().expect("the units of one NumPy item are contiguous")
-}
-
-/// An item without its trailing zeros, as NumPy itself reads it.
-#[inline(always)]
-fn unpadded<T: Copy + Default + PartialEq>(mut item: &[T]) -> &[T] {
-    // One long item pads all the others, so most of a row can be zeros.
-    while let Some((rest, last)) = item.split_last_chunk::<8>()
-        && last.iter().fold(true, |zeros, &unit| zeros & (unit == T::default()))
-    {
-        item = rest;
-    }
-    &item[..item.iter().rposition(|&unit| unit != T::default()).map_or(0, |last| last + 1)]
 }

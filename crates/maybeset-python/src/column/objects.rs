@@ -4,7 +4,6 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use super::Reader;
-use crate::key::with_key;
 use crate::raw::objects::{plain_keys, prefetch};
 
 /// Objects that are fetched together.
@@ -66,11 +65,7 @@ impl Reader<'_> {
     ) -> PyResult<()> {
         let mut room = self.room();
         for key in keys {
-            with_key(
-                &key?,
-                #[inline(always)]
-                |key| self.batch.push(key),
-            )?;
+            self.batch.push(self.batch.key_of(&key?, &mut None)?)?;
             room -= 1;
             if room == 0 {
                 self.pause(Some(py))?;

@@ -109,11 +109,13 @@ impl<T> Lease<'_, T> {
     }
 
     /// Shared access, if there is no wait.
+    #[inline]
     pub fn try_read(&self) -> Option<Guard<'_, T, RwLockReadGuard<'_, ()>>> {
         self.lock().try_read().ok().map(|held| self.guard(held))
     }
 
     /// Sole access, if there is no wait.
+    #[inline]
     pub fn try_write(&self) -> Option<Guard<'_, T, RwLockWriteGuard<'_, ()>>> {
         self.lock().try_write().ok().map(|held| self.guard(held))
     }

@@ -41,9 +41,17 @@ unsafe extern "C" fn add(filter: *mut ffi::PyObject, key: *mut ffi::PyObject) ->
     let outcome = catch_unwind(AssertUnwindSafe(|| filter.get().add(&key)));
     match outcome.unwrap_or_else(|_| Err(PySystemError::new_err("maybeset panicked"))) {
         Ok(()) => py.None().into_ptr(),
-        Err(error) => {
-            error.restore(py);
-            null_mut()
-        }
+        Err(error) => fail(error),
     }
+}
+
+/// Sets the exception, and frees whatever the call has dropped.
+///
+/// PyO3 does not know that `add` holds the GIL, so it puts off freeing a `PyErr` until it is next
+/// attached, which may be never. Attaching would make `add` half as slow again, so only a failure
+/// does it, and **a call that succeeds must drop no `PyErr` or `Py`**.
+#[cold]
+fn fail(error: PyErr) -> *mut ffi::PyObject {
+    Python::attach(|py| error.restore(py));
+    null_mut()
 }

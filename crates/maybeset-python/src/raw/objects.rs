@@ -20,23 +20,59 @@ pub fn prefetch(object: *mut ffi::PyObject) {
     let _ = object;
 }
 
-/// The key, if `value` is exactly a `str`, `bytes` or an `int` that fits an `i64`. Unless it fails, this runs
-/// no Python code. Under the stable ABI an exact type is one comparison, and a subclass check is a call.
+/// The key, if `value` is exactly a `str` with no surrogate, `bytes` or an `int` that fits an `i64`. If it is,
+/// this runs no Python code. Under the stable ABI an exact type is one comparison, and a subclass check is a call.
 #[inline(always)]
-pub fn plain_key<'a>(value: &'a Bound<'_, PyAny>) -> PyResult<Option<AnyKey<'a>>> {
+pub fn plain_key<'a>(value: &'a Bound<'_, PyAny>) -> Option<AnyKey<'a>> {
     // Each type is tested before its cast, since a failed cast builds an error.
-    Ok(if value.is_exact_instance_of::<PyString>() {
-        Some(AnyKey::Bytes(value.cast_exact::<PyString>()?.to_str()?.as_bytes()))
+    if value.is_exact_instance_of::<PyString>() {
+        utf8(value.cast_exact().ok()?).map(AnyKey::Bytes)
     } else if value.is_exact_instance_of::<PyInt>() {
         let mut overflow = 0;
         // SAFETY: `value` is a live `int`, for which the call reports only through `overflow`.
         let signed = unsafe { ffi::PyLong_AsLongLongAndOverflow(value.as_ptr(), &raw mut overflow) };
         (overflow == 0).then_some(AnyKey::Integer(signed.cast_unsigned()))
     } else if value.is_exact_instance_of::<PyBytes>() {
-        Some(AnyKey::Bytes(value.cast_exact::<PyBytes>()?.as_bytes()))
+        Some(AnyKey::Bytes(value.cast_exact::<PyBytes>().ok()?.as_bytes()))
     } else {
         None
-    })
+    }
+}
+
+/// Anything with `__index__` in two's complement, if it fits 64 bits, signed or not. Unlike
+/// `extract`, it tries both without making a `PyErr`, which `add` could not drop.
+pub fn integer(value: &Bound<'_, PyAny>) -> PyResult<Option<u64>> {
+    let mut overflow = 0;
+    // SAFETY: `value` is alive, and `PyNumber_Index` returns a new `int`, or null with an exception set.
+    // Only the unsigned conversion can set another, which is cleared.
+    unsafe {
+        let int = Bound::from_owned_ptr_or_err(value.py(), ffi::PyNumber_Index(value.as_ptr()))?;
+        let signed = ffi::PyLong_AsLongLongAndOverflow(int.as_ptr(), &raw mut overflow);
+        if overflow == 0 {
+            return Ok(Some(signed.cast_unsigned()));
+        }
+        let unsigned = ffi::PyLong_AsUnsignedLongLong(int.as_ptr());
+        if unsigned == u64::MAX && !ffi::PyErr_Occurred().is_null() {
+            ffi::PyErr_Clear();
+            return Ok(None);
+        }
+        Ok(Some(unsigned))
+    }
+}
+
+/// The string's UTF-8, if it has any. Unlike `to_str`, it makes no `PyErr`, which `add` could not drop.
+#[inline(always)]
+pub fn utf8<'a>(text: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
+    let mut len = 0;
+    // SAFETY: `text` is a live string, which owns the `len` bytes that the call returns for as long as it lives.
+    unsafe {
+        let start = ffi::PyUnicode_AsUTF8AndSize(text.as_ptr(), &raw mut len);
+        if start.is_null() {
+            ffi::PyErr_Clear();
+            return None;
+        }
+        Some(std::slice::from_raw_parts(start.cast(), len.cast_unsigned()))
+    }
 }
 
 /// Calls `visit` with the items from `start` on, for as long as they are plain keys or `None`, up to
@@ -58,7 +94,7 @@ pub fn plain_keys(
         // SAFETY: the GIL is held and no Python code has run since `len` was read, so the list
         // still has this item, and keeps it alive until `visit` returns.
         let object = unsafe { Borrowed::from_ptr(list.py(), item(index)) };
-        let key = plain_key(&object)?;
+        let key = plain_key(&object);
         if key.is_none() && !object.is_none() {
             return Ok(index - start);
         }
