@@ -25,7 +25,7 @@ from ._kinds import (
     LayeredCuckooFilter,
     Receipt,
 )
-from ._load import from_bytes, load
+from ._load import edit, from_bytes, load
 
 __version__: str = _native.VERSION
 
@@ -45,6 +45,7 @@ __all__ = [
     "LayeredCuckooFilter",
     "LimitError",
     "Receipt",
+    "edit",
     "from_bytes",
     "load",
 ]

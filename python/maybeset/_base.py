@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from . import _native
+from . import _locks, _native
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -23,6 +23,14 @@ class Filter(_native.Queries):
     _native_class: ClassVar[type[_native.Queries]] = _native.Queries
     _file_has_key_type: ClassVar[bool] = True
     _shown: ClassVar[tuple[str, ...]] = ()
+
+    def save(self, path: _locks.Path) -> None:
+        """Saves the filter atomically: whatever happens, `path` holds the old file or the whole new one.
+
+        It waits for anyone who is changing that file, and keeps its owner and mode. To add to a file
+        that others add to, use `maybeset.edit`.
+        """
+        _locks.save(self, path)
 
     def copy(self) -> Self:
         """An independent copy."""
@@ -143,4 +151,6 @@ def wrap(cls: type[F], shared: _native.Shared) -> F:
 
 def _unpickle(cls: type[F], data: bytes, keys: str | None, default_rate: bool = False) -> F:
     # Stored pickles name this function, so it stays here, and any new parameter needs a default.
-    return wrap(cls, _native.decode(data, keys=keys, default_rate=default_rate))
+    filter = wrap(cls, _native.decode(data, default_rate=default_rate))
+    filter._describe(keys)
+    return filter

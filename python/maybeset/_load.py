@@ -1,10 +1,12 @@
 """Filters from files and bytes."""
 
-import os
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from . import _kinds, _native
 from ._base import Filter, wrap
+from ._locks import Path, editing, locked
 
 _CLASSES: dict[str, type[Filter]] = {
     "bloom": _kinds.BloomFilter,
@@ -18,7 +20,7 @@ _CLASSES: dict[str, type[Filter]] = {
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: Path,
     *,
     mmap: bool = False,
     limit: int | None = None,
@@ -37,11 +39,54 @@ def load(
             it. Any other file is checked against it.
         column: For a whole Parquet file, the column whose filters to read, if several have them.
     """
-    shared = _native.open(path, mmap, limit, keys, column)
-    return wrap(_CLASSES[shared.kind], shared)
+    return _described(_native.open(path, mmap, limit, column), keys)
 
 
 def from_bytes(data: bytes | bytearray | memoryview, *, limit: int | None = None, keys: str | None = None) -> Any:
     """Verifies the bytes of a file, and copies the filter out of them. The options are those of `load`."""
-    shared = _native.decode(data if isinstance(data, bytes) else memoryview(data).tobytes(), limit=limit, keys=keys)
+    data = data if isinstance(data, bytes) else memoryview(data).tobytes()
+    return _described(_native.decode(data, limit=limit), keys)
+
+
+@contextlib.contextmanager
+def edit(
+    path: Path, *, default: Filter | None = None, limit: int | None = None, keys: str | None = None
+) -> Iterator[Any]:
+    """Loads a filter for a `with` block, and saves it if the block ends without an exception.
+
+    Meanwhile every other writer of the file waits, in Python, Rust or the command line. Change the
+    filter in place: `f |= other` is saved, but `f = f | other` makes another filter. `f.save(path)`
+    inside the block saves the work so far.
+
+    Args:
+        path: The file.
+        default: The filter to start from, as a copy, if the file does not exist. Its key type is the
+            default for `keys`.
+
+    The other options are those of `load`.
+    """
+    if default is not None:
+        if not isinstance(default, Filter):
+            raise TypeError(f"default must be a filter, not {type(default).__name__}")
+        keys = keys or default.key_type
+    with locked(path) as lock:
+        try:
+            filter = _wrapped(lock.load(limit))
+        except FileNotFoundError:
+            if default is None:
+                raise
+            filter = default.copy()
+        filter._describe(keys)
+        with editing(filter, path, lock):
+            yield filter
+        lock.save(filter)
+
+
+def _wrapped(shared: _native.Shared) -> Filter:
     return wrap(_CLASSES[shared.kind], shared)
+
+
+def _described(shared: _native.Shared, keys: str | None) -> Filter:
+    filter = _wrapped(shared)
+    filter._describe(keys)
+    return filter

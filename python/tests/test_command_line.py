@@ -3,10 +3,11 @@
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import KINDS
-from helpers import ROOT, filled
+from helpers import ROOT, filled, names
 
 import maybeset
 
@@ -35,3 +36,20 @@ def test_same_bytes_and_answers(tmp_path, kind, key_type):
     assert ours.to_bytes() == path.read_bytes()
     found = [str(key) for key, maybe in zip(keys, ours.contains_many(keys), strict=True) if maybe]
     assert run("check", path, keys=keys).splitlines() == found
+
+
+def test_neither_loses_the_others_keys(tmp_path):
+    path, keys = tmp_path / "filter.mbs", names(300)
+    maybeset.CuckooFilter(1000, 1e-6, keys="text").save(path)
+
+    def add_in_python(key):
+        with maybeset.edit(path) as filter:
+            filter.add(key)
+
+    def add_by_command(key):
+        run("add", path, keys=[key])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda add, key: add(key), [add_in_python, add_by_command] * 150, keys))
+    filter = maybeset.load(path)
+    assert len(filter) == 300 and filter.contains_many(keys).all()

@@ -85,7 +85,7 @@ def test_a_fork_among_readers_writers_and_waiters(tmp_path):
         lambda: left == right,
     ):
         for _ in range(20):
-            assert in_child(lambda: (check_usable(left), check_usable(right), left.save(tmp_path / "left.mbs")))
+            assert in_child(lambda: (check_usable(left), check_usable(right)))
 
 
 def test_a_fork_from_a_generator():
@@ -147,3 +147,47 @@ while thread.is_alive():
     assert os.wait()[1] == 0
 """
     subprocess.run([sys.executable, "-W", "ignore", "-c", script], check=True)
+
+
+def test_each_child_draws_its_own_random_seed(tmp_path):
+    seeds = {maybeset.BloomFilter(1, seed="random").seed}
+    for _ in range(3):
+        assert in_child(lambda: maybeset.BloomFilter(1, seed="random").save(tmp_path / "child.mbs"))
+        seeds.add(maybeset.load(tmp_path / "child.mbs").seed)
+    assert len(seeds) == 4
+
+
+def test_a_child_neither_saves_nor_releases_its_parents_edit(tmp_path):
+    def wait_for_the_lock():
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        with pytest.raises(KeyboardInterrupt):
+            filter.save(path)
+
+    path, child = tmp_path / "seen.mbs", None
+    with end_child():
+        try:
+            with maybeset.edit(path, default=maybeset.BloomFilter(10)) as filter:
+                if child := fork():
+                    assert succeeded(child) and in_child(wait_for_the_lock) and not path.exists()
+        except ValueError as error:
+            assert child == 0 and "forked child" in str(error)
+        else:
+            assert child
+    assert path.exists()
+
+
+def test_a_child_does_not_keep_the_lock_of_a_parent_that_died(tmp_path):
+    path, (reader, writer) = tmp_path / "seen.mbs", os.pipe()
+
+    def die_and_leave_a_child():
+        with maybeset.edit(path, default=maybeset.BloomFilter(10)):
+            if not fork():
+                maybeset.BloomFilter(10).save(path)
+                os.write(writer, b"saved")
+            os._exit(0)
+
+    assert in_child(die_and_leave_a_child)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        assert pipe.read() == b"saved"

@@ -34,6 +34,8 @@ def test_repeated_calls_hold_no_more(call, first):
             with contextlib.suppress(*ERRORS):
                 call(filter, key)
         gc.collect()
+        # The interpreter caches attribute names, up to a few thousand.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         # An exception that was never made into an object holds only its class.
         return sys.getallocatedblocks() + sum(map(sys.getrefcount, [*ERRORS, *KEYS]))
 

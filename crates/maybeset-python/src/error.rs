@@ -57,6 +57,7 @@ pub fn raise_for_file(path: &Path, cause: Cause) -> PyErr {
             let message = message.split(" (os error").next().map(str::to_owned);
             PyOSError::new_err((io.raw_os_error(), message, path.as_os_str().to_owned()))
         }
+        Cause::Io(io) => std::io::Error::new(io.kind(), format!("{}: {io}", path.display())).into(),
         Cause::Format(_) => FormatError::new_err(format!("{}: {cause}", path.display())),
         _ => raise_opening(cause),
     }

@@ -6,6 +6,7 @@
 mod classes;
 mod column;
 mod error;
+mod file;
 mod imports;
 mod key;
 mod open;
@@ -23,6 +24,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::classes::{Inserts, Layers, Queries, Removals};
+    #[pymodule_export]
+    use crate::file::FileLock;
     #[pymodule_export]
     use crate::open::{build, build_layered, decode, open};
     #[pymodule_export]

@@ -7,7 +7,7 @@ use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::error::{raise, raise_for_file, raise_opening};
+use crate::error::{raise_for_file, raise_opening};
 use crate::shared::Shared;
 
 /// An empty filter of the named kind. Each setting that is not `None` goes to the builder.
@@ -67,42 +67,29 @@ pub fn open(
     path: PathBuf,
     mmap: bool,
     limit: Option<Bound<'_, PyAny>>,
-    keys: Option<&str>,
     column: Option<&str>,
 ) -> PyResult<Shared> {
     let load = if mmap { crate::raw::mapped(loader(limit)?) } else { loader(limit)? };
     let filter = py.detach(|| column.map_or_else(|| load.open(&path), |column| load.open_column(&path, column)));
-    with_keys(filter.map_err(|cause| raise_for_file(&path, cause))?, keys)
+    filter.map(Shared::from).map_err(|cause| raise_for_file(&path, cause))
 }
 
 /// The filter in the bytes of a file.
 #[pyfunction]
-#[pyo3(signature = (data, *, limit=None, keys=None, default_rate=false))]
-pub fn decode(
-    py: Python<'_>,
-    data: &[u8],
-    limit: Option<Bound<'_, PyAny>>,
-    keys: Option<&str>,
-    default_rate: bool,
-) -> PyResult<Shared> {
+#[pyo3(signature = (data, *, limit=None, default_rate=false))]
+pub fn decode(py: Python<'_>, data: &[u8], limit: Option<Bound<'_, PyAny>>, default_rate: bool) -> PyResult<Shared> {
     let load = loader(limit)?;
-    let filter = py.detach(|| load.from_bytes(data)).map_err(raise_opening)?;
-    Ok(with_keys(filter, keys)?.with_default_rate(default_rate))
+    let filter = py.detach(|| load.from_bytes::<AnyFilter>(data)).map_err(raise_opening)?;
+    Ok(Shared::from(filter).with_default_rate(default_rate))
 }
 
-fn loader(limit: Option<Bound<'_, PyAny>>) -> PyResult<Load> {
+/// The choices for reading a file of at most `limit` bytes.
+pub fn loader(limit: Option<Bound<'_, PyAny>>) -> PyResult<Load> {
     limit.map_or(Ok(Load::new()), |limit| Ok(Load::new().limit(argument("limit", &limit)?)))
 }
 
-fn with_keys(mut filter: AnyFilter, keys: Option<&str>) -> PyResult<Shared> {
-    // With no key type, a foreign filter can still be merged and measured, and refuses any key.
-    if let Some(keys) = keys {
-        filter.set_keys(Some(encoding(keys)?)).map_err(raise)?;
-    }
-    Ok(filter.into())
-}
-
-fn encoding(name: &str) -> PyResult<Encoding> {
+/// The encoding that `keys=` names.
+pub fn encoding(name: &str) -> PyResult<Encoding> {
     let known = "text, int, loose or hex (for a foreign format: text, int, int32 or hex-upper)";
     Encoding::from_name(name).ok_or_else(|| PyValueError::new_err(format!("keys must be {known}, not {name:?}")))
 }

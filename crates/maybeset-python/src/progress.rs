@@ -1,11 +1,38 @@
-//! Saying on an exception how much of a call was done.
+//! Letting Ctrl-C into a call, and saying on any exception how much of the call was done.
 //!
 //! Python raises `KeyboardInterrupt` just after a call that Ctrl-C did not stop, and it then looks
 //! as if the call had failed. So a call that changes something lets signals in itself, as its last step.
 
+use std::time::{Duration, Instant};
+
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+
+use crate::shared::Gil;
+
+/// How long Ctrl-C may go unnoticed. Each look needs the GIL, which can take 5 ms to get.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Runs Python's signal handlers now and then during a long call.
+#[derive(Default)]
+pub struct Signals {
+    checked: Option<Instant>,
+}
+
+impl Signals {
+    /// Fails with whatever a handler raised, such as `KeyboardInterrupt`.
+    pub fn check(&mut self, gil: Gil<'_>) -> PyResult<()> {
+        if let Some(py) = gil {
+            return py.check_signals();
+        }
+        if self.checked.get_or_insert_with(Instant::now).elapsed() < SIGNAL_INTERVAL {
+            return Ok(());
+        }
+        self.checked = None;
+        Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()))
+    }
+}
 
 /// Ends a call that took the first `rows` of a column. Any exception gets that number as `rows`.
 #[inline]

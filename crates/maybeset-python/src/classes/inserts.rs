@@ -5,10 +5,10 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 
 use super::Queries;
-use crate::column::{self, Batch, Signals};
+use crate::column::{self, Batch};
 use crate::error::{raise, raise_at, reserve};
 use crate::key::with_key;
-use crate::progress::{after_rows, after_whole, record};
+use crate::progress::{Signals, after_rows, after_whole, record};
 use crate::shared::{Shared, release_if};
 
 /// A filter that takes keys.

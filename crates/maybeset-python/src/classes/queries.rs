@@ -10,9 +10,10 @@ use pyo3::types::PyBytes;
 use crate::column;
 use crate::error::{raise, raise_for_file};
 use crate::key::with_key;
+use crate::open::encoding;
 use crate::shared::Shared;
 
-/// A filter that can be asked, measured and saved.
+/// A filter that can be asked and measured.
 #[pyclass(frozen, subclass, module = "maybeset._native")]
 pub struct Queries(pub Shared);
 
@@ -70,11 +71,6 @@ impl Queries {
         self.0.scan(py, AnyFilter::current_rate)
     }
 
-    /// Saves the filter atomically: whatever happens, `path` holds the old file or the whole new one.
-    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        self.0.scan(py, |filter| filter.save(&path)).map_err(|cause| raise_for_file(&path, cause))
-    }
-
     /// The bytes of the filter's file.
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         // Writing straight into the result saves a copy, where the length is known. Python must
@@ -93,6 +89,20 @@ impl Queries {
             }
         }
         Ok(PyBytes::new(py, &self.0.scan(py, AnyFilter::to_bytes).map_err(raise)?))
+    }
+
+    /// Saves to what is not a regular file, and so has no lock to wait for.
+    fn _write_to_device(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.0.scan(py, |filter| filter.save(&path)).map_err(|cause| raise_for_file(&path, cause))
+    }
+
+    /// Supplies what a foreign file does not record. Any other filter is checked against it.
+    fn _describe(&self, py: Python<'_>, keys: Option<&str>) -> PyResult<()> {
+        // With no key type, a foreign filter can still be merged and measured, and refuses any key.
+        if let Some(keys) = keys.map(encoding).transpose()? {
+            self.0.write(py, |filter| filter.set_keys(Some(keys))).map_err(raise)?;
+        }
+        Ok(())
     }
 
     fn _check_rate_was_chosen(&self, call: &str) -> PyResult<()> {

@@ -7,8 +7,6 @@ mod numpy;
 mod objects;
 mod source;
 
-use std::time::{Duration, Instant};
-
 pub use backlog::Backlog;
 pub use batch::Batch;
 use maybeset::{AnyFilter, KeyBatch};
@@ -17,13 +15,11 @@ use pyo3::types::{PyList, PyTuple};
 use source::Source;
 
 use crate::imports::imports;
+use crate::progress::Signals;
 use crate::shared::{Gil, Leased, Shared};
 
 /// Rows in a batch whose hashes stay in the cache between being written and being used.
 pub const BATCH_ROWS: usize = 8192;
-
-/// How long Ctrl-C may go unnoticed. Each look needs the GIL, which can take 5 ms to get.
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Takes each batch as it fills.
 type Sink<'a> = &'a mut (dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send);
@@ -119,25 +115,5 @@ impl<'a> Reader<'a> {
         let outcome = (self.sink)(gil, &self.batch);
         self.batch.advance();
         outcome
-    }
-}
-
-/// Runs Python's signal handlers now and then during a long call.
-#[derive(Default)]
-pub struct Signals {
-    checked: Option<Instant>,
-}
-
-impl Signals {
-    /// Fails with whatever a handler raised, such as `KeyboardInterrupt`.
-    pub fn check(&mut self, gil: Gil<'_>) -> PyResult<()> {
-        if let Some(py) = gil {
-            return py.check_signals();
-        }
-        if self.checked.get_or_insert_with(Instant::now).elapsed() < SIGNAL_INTERVAL {
-            return Ok(());
-        }
-        self.checked = None;
-        Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()))
     }
 }

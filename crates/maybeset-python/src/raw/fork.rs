@@ -20,7 +20,7 @@ pub fn generation() -> usize {
 }
 
 /// Runs `change`, making any fork wait for its end. The fork may hold the GIL, so `change` must
-/// wait neither for that nor for a lock.
+/// wait neither for that nor for a filter's lock.
 pub fn postponed<T>(change: impl FnOnce() -> T) -> T {
     loop {
         // Each side counts itself in before it looks for the other, so they cannot both go ahead.
