@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from . import _locks, _native
 
@@ -21,7 +21,7 @@ class Filter(_native.Queries):
     __module__ = "maybeset"
 
     _native_class: ClassVar[type[_native.Queries]] = _native.Queries
-    _file_has_key_type: ClassVar[bool] = True
+    _file_has_settings: ClassVar[bool] = True
     _shown: ClassVar[tuple[str, ...]] = ()
 
     def save(self, path: _locks.Path) -> None:
@@ -47,8 +47,9 @@ class Filter(_native.Queries):
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        keys = None if self._file_has_key_type else self.key_type
-        return _unpickle, (type(self), self.to_bytes(), keys, self._has_default_rate()), vars(self) or None
+        keys, capacity, rate = (None, None, None) if self._file_has_settings else (self.key_type, *self._promise())
+        arguments = type(self), self.to_bytes(), keys, self._has_default_rate(), capacity, rate
+        return _unpickle, arguments, vars(self) or None
 
     def __eq__(self, other: object) -> bool:
         """Whether the two have the same settings and the same table."""
@@ -108,12 +109,12 @@ class Planned(Mergeable):
     @property
     def capacity(self) -> int:
         """The keys that it holds at its rate. For a growing filter, the keys that fit before it doubles."""
-        return self._promise()[0]
+        return cast(int, self._promise()[0])
 
     @property
     def rate(self) -> float:
         """The promised false-positive rate."""
-        return self._promise()[1]
+        return cast(float, self._promise()[1])
 
 
 class Intersectable(Planned):
@@ -149,8 +150,15 @@ def wrap(cls: type[F], shared: _native.Shared) -> F:
     return cls._native_class.__new__(cls, shared)
 
 
-def _unpickle(cls: type[F], data: bytes, keys: str | None, default_rate: bool = False) -> F:
+def _unpickle(
+    cls: type[F],
+    data: bytes,
+    keys: str | None,
+    default_rate: bool = False,
+    capacity: int | None = None,
+    rate: float | None = None,
+) -> F:
     # Stored pickles name this function, so it stays here, and any new parameter needs a default.
     filter = wrap(cls, _native.decode(data, default_rate=default_rate))
-    filter._describe(keys)
+    filter._describe(keys, rate, capacity)
     return filter

@@ -27,7 +27,7 @@ class BloomFilter(Intersectable):
     Args:
         capacity: The number of distinct keys to hold.
         rate: The false-positive rate at that capacity, 0.01 by default.
-        memory: A budget for the table, in bytes.
+        memory: A budget in bytes, which the filter never passes.
         keys: "text", "int", "loose" or "hex". By default the first key decides between the first two.
         seed: The seed of the hash, or "random". Filters merge only if their seeds are equal.
     """
@@ -218,7 +218,7 @@ class ForeignFilter(Mergeable):
 
     __module__ = "maybeset"
 
-    _file_has_key_type = False
+    _file_has_settings = False
     _shown = ("format",)
 
     def __new__(
@@ -232,3 +232,13 @@ class ForeignFilter(Mergeable):
     def format(self) -> str:
         """The name of the format."""
         return self._kind()
+
+    @property
+    def capacity(self) -> int | None:
+        """The keys that it holds at its rate, or None if it has no `rate`."""
+        return self._promise()[0]
+
+    @property
+    def rate(self) -> float | None:
+        """The promised false-positive rate, or None if neither its file nor `load` gave one."""
+        return self._promise()[1]

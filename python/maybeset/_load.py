@@ -25,6 +25,7 @@ def load(
     mmap: bool = False,
     limit: int | None = None,
     keys: str | None = None,
+    rate: float | None = None,
     column: str | None = None,
 ) -> Any:
     """Reads and verifies a file, and returns a filter of whichever class it holds.
@@ -37,20 +38,34 @@ def load(
             past this many buckets.
         keys: The key type. Parquet, Guava, Spark and DCSO files do not record theirs, so they need
             it. Any other file is checked against it.
+        rate: The rate that the filter was built for, so that it refuses keys past twice that. Parquet,
+            Guava and Spark files do not record theirs, and otherwise stop at 10%. Any other file is
+            checked against it.
         column: For a whole Parquet file, the column whose filters to read, if several have them.
     """
-    return _described(_native.open(path, mmap, limit, column), keys)
+    return _described(_native.open(path, mmap, limit, column), keys, rate)
 
 
-def from_bytes(data: bytes | bytearray | memoryview, *, limit: int | None = None, keys: str | None = None) -> Any:
+def from_bytes(
+    data: bytes | bytearray | memoryview,
+    *,
+    limit: int | None = None,
+    keys: str | None = None,
+    rate: float | None = None,
+) -> Any:
     """Verifies the bytes of a file, and copies the filter out of them. The options are those of `load`."""
     data = data if isinstance(data, bytes) else memoryview(data).tobytes()
-    return _described(_native.decode(data, limit=limit), keys)
+    return _described(_native.decode(data, limit=limit), keys, rate)
 
 
 @contextlib.contextmanager
 def edit(
-    path: Path, *, default: Filter | None = None, limit: int | None = None, keys: str | None = None
+    path: Path,
+    *,
+    default: Filter | None = None,
+    limit: int | None = None,
+    keys: str | None = None,
+    rate: float | None = None,
 ) -> Iterator[Any]:
     """Loads a filter for a `with` block, and saves it if the block ends without an exception.
 
@@ -60,8 +75,8 @@ def edit(
 
     Args:
         path: The file.
-        default: The filter to start from, as a copy, if the file does not exist. Its key type is the
-            default for `keys`.
+        default: The filter to start from, as a copy, if the file does not exist. If it does, this still
+            gives the default for `keys`, and for a `rate` that the file does not record.
 
     The other options are those of `load`.
     """
@@ -76,7 +91,9 @@ def edit(
             if default is None:
                 raise
             filter = default.copy()
-        filter._describe(keys)
+        if rate is None and default is not None and filter._promise() == (None, None):
+            rate = default._promise()[1]
+        filter._describe(keys, rate)
         with editing(filter, path, lock):
             yield filter
         lock.save(filter)
@@ -86,7 +103,7 @@ def _wrapped(shared: _native.Shared) -> Filter:
     return wrap(_CLASSES[shared.kind], shared)
 
 
-def _described(shared: _native.Shared, keys: str | None) -> Filter:
+def _described(shared: _native.Shared, keys: str | None, rate: float | None) -> Filter:
     filter = _wrapped(shared)
-    filter._describe(keys)
+    filter._describe(keys, rate)
     return filter

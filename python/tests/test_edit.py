@@ -61,10 +61,11 @@ def test_a_missing_file_starts_from_a_copy_of_the_default(make, tmp_path):
     assert maybeset.load(path) == filled(make(100), ["a", "b"]) and not default
 
 
-def test_a_foreign_default_gives_the_key_type(tmp_path):
+def test_a_foreign_default_gives_the_key_type_and_the_rate(tmp_path):
     for key in 1, 2:
         with maybeset.edit(tmp_path / "ids", default=maybeset.ForeignFilter("guava", 100, keys="int")) as filter:
             filter.add(key)
+            assert filter.rate == 0.01
     assert maybeset.load(tmp_path / "ids", keys="int").contains_many([1, 2]).all()
 
 

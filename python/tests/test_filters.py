@@ -64,6 +64,26 @@ def test_a_memory_limit_stops_growth():
     assert filter.nbytes <= 10_000 and filter.contains_many(range(caught.value.rows)).all()
 
 
+@pytest.mark.parametrize("kind", [maybeset.CuckooFilter, maybeset.CountingBloomFilter])
+@pytest.mark.parametrize("copies", [5, 40])
+def test_repeats_stay_within_a_memory_budget(kind, copies):
+    filter = kind(rate=0.01, memory=131_580)
+    keys = np.repeat(np.arange(filter.capacity // copies), copies)
+    try:
+        filter.update(keys)
+    except maybeset.FilterFullError as full:
+        keys = keys[: full.rows]
+    assert filter.nbytes <= 131_580 and len(keys) > 1000 and filter.contains_many(keys).all()
+
+
+def test_counters_are_exact_past_15():
+    filter = filled(maybeset.CountingBloomFilter(100, 1e-6), ["a"] * 1000 + ["b"] * 16)
+    filter = maybeset.from_bytes(filter.to_bytes())
+    assert (filter.count("a"), filter.count("b")) == (1000, 16)
+    filter.remove_many(["a"] * 1000 + ["b"] * 16)
+    assert not filter
+
+
 @pytest.mark.parametrize("rate", [0, 1, -0.1, 5, math.nan, math.inf, 1e-30])
 def test_bad_rates(make, rate):
     with pytest.raises(ValueError, match="rate"):

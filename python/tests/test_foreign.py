@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import ROOT, filled
+from helpers import COPIERS, ROOT, filled
 
 import maybeset
 
@@ -69,3 +69,39 @@ def test_the_filters_inside_a_parquet_file():
 def test_an_unknown_format_is_refused():
     with pytest.raises(ValueError, match="format must be"):
         maybeset.ForeignFilter("bloom", 10, keys="int")
+
+
+def rows_until_full(filter):
+    with pytest.raises(maybeset.FilterFullError) as caught:
+        filter.update(np.arange(100_000))
+    return caught.value.rows
+
+
+@pytest.mark.parametrize("format", FILES)
+@pytest.mark.parametrize(("rate", "limit"), [(None, 0.1), (0.01, 0.02)])
+def test_a_loaded_filter_stops_at_a_tenth_or_at_twice_the_given_rate(tmp_path, format, rate, limit):
+    path = tmp_path / "ids"
+    maybeset.ForeignFilter(format, 5000, keys="int").save(path)
+    loaded = maybeset.load(path, keys="int", rate=rate)
+    decoded = maybeset.from_bytes(path.read_bytes(), keys="int", rate=rate)
+    with maybeset.edit(path, keys="int", rate=rate) as edited:
+        assert rows_until_full(loaded) == rows_until_full(decoded) == rows_until_full(edited)
+    assert loaded.rate == rate and loaded.current_rate() == pytest.approx(limit, rel=0.2)
+
+
+@pytest.mark.parametrize("format", FILES)
+@pytest.mark.parametrize("copier", COPIERS)
+def test_a_copy_keeps_its_guard(format, copier):
+    built = maybeset.ForeignFilter(format, 1000, 0.001, keys="int")
+    for filter in built, *(maybeset.from_bytes(built.to_bytes(), keys="int", rate=rate) for rate in (None, 0.02)):
+        twin = copier(filter)
+        assert (twin.capacity, twin.rate) == (filter.capacity, filter.rate)
+        assert rows_until_full(twin) == rows_until_full(filter)
+
+
+def test_a_rate_is_checked_against_a_file_that_records_one():
+    for filter in maybeset.BloomFilter(10, 0.001), maybeset.ForeignFilter("dcso", 10, 0.001, keys="text"):
+        assert maybeset.from_bytes(filter.to_bytes(), rate=0.001).rate == COPIERS[-1](filter).rate == 0.001
+        for rate, error in (0.01, ValueError), (2, ValueError), ("low", TypeError):
+            with pytest.raises(error, match="rate"):
+                maybeset.from_bytes(filter.to_bytes(), rate=rate)

@@ -71,10 +71,6 @@ impl Inserts {
     fn _intersect(&self, py: Python<'_>, other: &Queries) -> PyResult<()> {
         after_whole(py, self.0.combine(py, &other.0, AnyFilter::intersect).map_err(raise), "intersection")
     }
-
-    fn _promise(&self, py: Python<'_>) -> Option<(u64, f64)> {
-        self.0.read(py, AnyFilter::plan).map(|plan| (plan.capacity(), plan.rate()))
-    }
 }
 
 impl Inserts {

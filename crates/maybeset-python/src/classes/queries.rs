@@ -10,7 +10,7 @@ use pyo3::types::PyBytes;
 use crate::column;
 use crate::error::{raise, raise_for_file};
 use crate::key::with_key;
-use crate::open::encoding;
+use crate::open::{argument, encoding};
 use crate::shared::Shared;
 
 /// A filter that can be asked and measured.
@@ -97,12 +97,30 @@ impl Queries {
     }
 
     /// Supplies what a foreign file does not record. Any other filter is checked against it.
-    fn _describe(&self, py: Python<'_>, keys: Option<&str>) -> PyResult<()> {
+    #[pyo3(signature = (keys, rate, capacity=None))]
+    fn _describe(
+        &self,
+        py: Python<'_>,
+        keys: Option<&str>,
+        rate: Option<Bound<'_, PyAny>>,
+        capacity: Option<u64>,
+    ) -> PyResult<()> {
         // With no key type, a foreign filter can still be merged and measured, and refuses any key.
         if let Some(keys) = keys.map(encoding).transpose()? {
             self.0.write(py, |filter| filter.set_keys(Some(keys))).map_err(raise)?;
         }
+        if let Some(rate) = rate.map(|rate| argument("rate", &rate)).transpose()? {
+            self.0.write(py, |filter| filter.set_promise(capacity, rate)).map_err(raise)?;
+        }
         Ok(())
+    }
+
+    /// The capacity and the rate, where they are known.
+    fn _promise(&self, py: Python<'_>) -> (Option<u64>, Option<f64>) {
+        self.0.read(py, |filter| match filter.foreign() {
+            Some(foreign) => (foreign.capacity(), foreign.rate()),
+            None => filter.plan().map(|plan| (plan.capacity(), plan.rate())).unzip(),
+        })
     }
 
     fn _check_rate_was_chosen(&self, call: &str) -> PyResult<()> {
