@@ -74,7 +74,10 @@ class ClassicBloomFilter(Intersectable):
 
 
 class CountingBloomFilter(Multiset):
-    """A Bloom filter of 4-bit counters, which can remove keys. It takes the arguments of `BloomFilter`."""
+    """A Bloom filter of 4-bit counters, which can remove keys. It takes the arguments of `BloomFilter`.
+
+    A count that passes four bits is kept exactly, beside the table.
+    """
 
     __module__ = "maybeset"
 

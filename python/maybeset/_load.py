@@ -38,9 +38,9 @@ def load(
             past this many buckets.
         keys: The key type. Parquet, Guava, Spark and DCSO files do not record theirs, so they need
             it. Any other file is checked against it.
-        rate: The rate that the filter was built for, so that it refuses keys past twice that. Parquet,
-            Guava and Spark files do not record theirs, and otherwise stop at 10%. Any other file is
-            checked against it.
+        rate: The rate that the filter was built for, so that it refuses keys past twice that. Without
+            it, a foreign filter whose file neither records nor implies a rate stops at 10%. A file
+            that records one is checked against it.
         column: For a whole Parquet file, the column whose filters to read, if several have them.
     """
     return _described(_native.open(path, mmap, limit, column), keys, rate)

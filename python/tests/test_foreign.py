@@ -78,9 +78,10 @@ def rows_until_full(filter):
 
 
 @pytest.mark.parametrize("format", FILES)
-@pytest.mark.parametrize(("rate", "limit"), [(None, 0.1), (0.01, 0.02)])
-def test_a_loaded_filter_stops_at_a_tenth_or_at_twice_the_given_rate(tmp_path, format, rate, limit):
-    path = tmp_path / "ids"
+@pytest.mark.parametrize("rate", [None, 0.03])
+def test_a_loaded_filter_stops_at_twice_its_rate_or_else_at_a_tenth(tmp_path, format, rate):
+    # The other formats imply their rate by their number of hashes.
+    path, limit = tmp_path / "ids", 2 * rate if rate else 0.1 if format == "parquet" else 0.02
     maybeset.ForeignFilter(format, 5000, keys="int").save(path)
     loaded = maybeset.load(path, keys="int", rate=rate)
     decoded = maybeset.from_bytes(path.read_bytes(), keys="int", rate=rate)

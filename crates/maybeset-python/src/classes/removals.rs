@@ -52,7 +52,8 @@ impl Removals {
         after_rows(py, outcome, rows)
     }
 
-    /// An upper bound on the copies of a key. It is 2**64 - 1 where a counting filter has lost count.
+    /// An upper bound on the copies of a key. It is 2**64 - 1 where a counting filter has lost count,
+    /// for lack of `memory` or in a file from version 0.1.
     #[pyo3(signature = (key, /))]
     fn count(&self, key: &Bound<'_, PyAny>) -> PyResult<u64> {
         let py = key.py();
