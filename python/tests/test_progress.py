@@ -119,6 +119,21 @@ class ProgressBar:
         yield from self.keys
 
 
+class Cursor:
+    def __init__(self, keys):
+        self.keys = iter(keys)
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        return next(self.keys)
+
+
+def test_an_iterator_that_is_written_in_python_ends_as_usual():
+    assert filled(empty(), Cursor(names(1000))) == filled(empty(), names(1000))
+
+
 @pytest.mark.parametrize("container", [iter, lambda keys: (key for key in keys), ProgressBar])
 def test_a_full_filter_hands_back_the_rest_of_an_iterator(make_bounded, container):
     keys = [key for name in names(20_000) for key in (name, None)]

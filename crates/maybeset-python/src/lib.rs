@@ -1,7 +1,8 @@
 //! `maybeset._native`: conversions between Python and [`maybeset::AnyFilter`], which does the work.
 //!
 //! A key goes from [`key`] or [`column`] to a [`shared`] filter, by way of the [`classes`] that the
-//! public ones in `python/maybeset` derive from. All `unsafe` code is in [`raw`].
+//! public ones in `python/maybeset` derive from. [`progress`] tells an exception how far its call got,
+//! and [`file`](mod@file) holds the library's lock on a file. All `unsafe` code is in [`raw`].
 
 mod classes;
 mod column;

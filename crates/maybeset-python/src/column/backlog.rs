@@ -9,7 +9,7 @@ use pyo3::types::{PyBytes, PyIterator, PyString};
 
 use super::Reader;
 use crate::imports::imports;
-use crate::raw::objects::plain_key;
+use crate::raw::objects::{items, plain_key};
 
 /// The rows to keep at a time: few enough that their objects stay in the cache.
 const MOST_ROWS: usize = 256;
@@ -37,7 +37,7 @@ impl Reader<'_> {
         let (py, mut rows) = (iterator.py(), Vec::new());
         loop {
             let first_row = self.batch.end();
-            let more = self.fill(iterator.clone(), &mut rows);
+            let more = self.fill(&iterator, &mut rows);
             match self.flush(Some(py)).and(more).and_then(|more| py.check_signals().map(|()| more)) {
                 Ok(true) => rows.clear(),
                 Ok(false) => return Ok(()),
@@ -52,9 +52,9 @@ impl Reader<'_> {
 
     /// Reads one batch, keeping its objects in `rows`, and says whether there may be more.
     #[inline(never)]
-    fn fill<'py>(&mut self, iterator: Bound<'py, PyIterator>, rows: &mut Vec<Bound<'py, PyAny>>) -> PyResult<bool> {
+    fn fill<'py>(&mut self, iterator: &Bound<'py, PyIterator>, rows: &mut Vec<Bound<'py, PyAny>>) -> PyResult<bool> {
         let mut bytes = 0;
-        for row in iterator {
+        for row in items(iterator) {
             rows.push(row?);
             let row = rows.last_mut().expect("one was just pushed");
             match plain_key(row) {

@@ -1,8 +1,9 @@
 //! Getting at the objects of a container sooner than the safe API can.
 
 use maybeset::AnyKey;
+use pyo3::exceptions::PyStopIteration;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyInt, PyList, PyString};
+use pyo3::types::{PyBytes, PyInt, PyIterator, PyList, PyString};
 use pyo3::{Borrowed, ffi};
 
 /// How many objects ahead to prefetch.
@@ -73,6 +74,24 @@ pub fn utf8<'a>(text: &'a Bound<'_, PyString>) -> Option<&'a [u8]> {
         }
         Some(std::slice::from_raw_parts(start.cast(), len.cast_unsigned()))
     }
+}
+
+/// The items of an iterator. `PyIter_Next` would look up the iterator's method again for each.
+#[inline(always)]
+pub fn items<'py>(iterator: &Bound<'py, PyIterator>) -> impl Iterator<Item = PyResult<Bound<'py, PyAny>>> {
+    let py = iterator.py();
+    // SAFETY: this slot of a live type holds an `iternextfunc`, or null.
+    let next = unsafe {
+        let slot = ffi::PyType_GetSlot(iterator.get_type_ptr(), ffi::Py_tp_iternext);
+        std::mem::transmute::<*mut std::ffi::c_void, Option<ffi::iternextfunc>>(slot)
+    };
+    std::iter::from_fn(move || {
+        // SAFETY: it is the iterator's own method, which returns a new reference, or null.
+        match unsafe { Bound::from_owned_ptr_or_opt(py, next?(iterator.as_ptr())) } {
+            Some(item) => Some(Ok(item)),
+            None => PyErr::take(py).filter(|error| !error.is_instance_of::<PyStopIteration>(py)).map(Err),
+        }
+    })
 }
 
 /// Calls `visit` with the items from `start` on, for as long as they are plain keys or `None`, up to
