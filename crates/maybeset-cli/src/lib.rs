@@ -5,7 +5,9 @@
 //! are not a stable interface.
 
 mod commands;
+mod compression;
 pub mod input;
+mod interrupt;
 mod keys;
 mod mapping;
 pub mod numbers;
@@ -22,12 +24,14 @@ pub fn main() -> ExitCode {
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
 
-    match commands::Command::parse().run() {
+    let code = match commands::Command::parse().run() {
         Ok(code) => code,
-        Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
+        Err(error) if error.is::<output::Closed>() || error.is::<interrupt::Interrupted>() => ExitCode::SUCCESS,
         Err(error) => {
             output::note(format_args!("{error:#}"));
             ExitCode::from(2)
         }
-    }
+    };
+    interrupt::resume();
+    code
 }

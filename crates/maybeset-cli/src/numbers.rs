@@ -1,4 +1,6 @@
-//! Numbers as people write them: `10M`, `1e7`, `10_000_000`, `0.1%` and `512MiB`.
+//! Numbers as people write them: `10M`, `1e7`, `10_000_000`, `0.1%`, `512MiB` and `10m`.
+
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -35,6 +37,12 @@ pub fn parse_rate(text: &str) -> Result<f64> {
     let rate = value.context("expected a rate such as 0.001, 0.1% or 1e-3")?;
     ensure!(rate > 0.0 && rate < 1.0, "the rate must be above 0 and below 1, such as 0.01 or 1%");
     Ok(rate)
+}
+
+/// Reads a length of time, such as `10m` or `1h30m`. A bare number is seconds.
+pub fn parse_duration(text: &str) -> Result<Duration> {
+    let duration = humantime::parse_duration(text).or_else(|_| parse_count(text).map(Duration::from_secs));
+    duration.ok().context("expected a time such as 30s, 10m or 1h")
 }
 
 fn tidy(text: &str) -> String {
@@ -93,6 +101,16 @@ mod tests {
         }
         for text in ["", "B", "5iB", "-1MiB", "1e30", "lots"] {
             assert!(parse_size(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn durations() {
+        for text in ["600", "6e2", "600s", "10m", "10 min", "9m60s"] {
+            assert_eq!(parse_duration(text).unwrap(), Duration::from_secs(600), "{text}");
+        }
+        for text in ["", "m", "-1", "soon", "1e30"] {
+            assert!(parse_duration(text).is_err(), "{text}");
         }
     }
 

@@ -1,12 +1,13 @@
 //! Filter files: opening one to read, and holding one to change it.
 
 use std::fs;
-use std::io::{self, ErrorKind, IsTerminal};
+use std::io::{self, ErrorKind, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use maybeset::{AnyFilter, Error, Load, LockedFile};
+use maybeset::{AnyFilter, Draft, Error, ForeignFilter, Load, LockedFile};
 
+use crate::input::is_native_filter;
 use crate::mapping::Watch;
 use crate::output;
 
@@ -55,11 +56,30 @@ pub fn read(path: &Path) -> Result<AnyFilter> {
     AnyFilter::load(path).map_err(|cause| named(cause, path))
 }
 
+/// Whether `path` is a regular file with something in it.
+pub fn has_contents(path: &Path) -> bool {
+    path != "-" && fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// Fails if saving a filter at `path` would destroy anything but a filter, as `-o *.txt` would.
+pub fn check_holds_no_data(path: &Path) -> Result<()> {
+    if !has_contents(path) {
+        return Ok(());
+    }
+    // Our own signature is proof enough, even on a damaged file. Most other formats have none, so they have to load.
+    let mut head = Vec::new();
+    fs::File::open(path).and_then(|file| file.take(8).read_to_end(&mut head)).context(path.display().to_string())?;
+    let is_table = |filter: &AnyFilter| filter.foreign().and_then(ForeignFilter::column).is_some();
+    let is_filter = is_native_filter(&head) || open(path).is_ok_and(|(filter, _)| !is_table(&filter));
+    ensure!(is_filter, "{}: it exists and is not a filter: give --force to replace it", path.display());
+    Ok(())
+}
+
 fn named(cause: Error, path: &Path) -> anyhow::Error {
     anyhow::Error::new(cause).context(path.display().to_string())
 }
 
-/// The place where a filter will be saved. While this lives, nobody else can change the file.
+/// The place where a filter, or the output of `dedup`, will be saved. While this lives, nobody else can change the file.
 pub struct Target {
     path: PathBuf,
     /// None for standard output, a pipe or a device.
@@ -80,8 +100,7 @@ impl Target {
     /// Takes a file that is to be read and then replaced, and gives the filter in it, if it exists.
     pub fn update(path: &Path) -> Result<(Self, Option<AnyFilter>)> {
         let target = Self::claim(path)?;
-        let file = target.file.as_ref();
-        match file.with_context(|| format!("{}: only a regular file can be updated", path.display()))?.load() {
+        match target.regular_file()?.load() {
             Err(Error::Io(cause)) if cause.kind() == ErrorKind::NotFound => Ok((target, None)),
             loaded => Ok((target, Some(loaded.map_err(|cause| named(cause, path))?))),
         }
@@ -98,11 +117,37 @@ impl Target {
         self.file.as_ref().and_then(|file| file.path().parent()).map_or_else(std::env::temp_dir, Path::to_owned)
     }
 
+    /// The path that was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The start of the message for a save that failed.
+    pub fn cannot_save(&self) -> String {
+        format!("{}: cannot save", self.path.display())
+    }
+
+    fn regular_file(&self) -> Result<&LockedFile> {
+        self.file.as_ref().with_context(|| format!("{}: only a regular file can be updated", self.path.display()))
+    }
+
+    /// Starts the file's next contents, which replace it only if they are committed.
+    pub fn draft(&self) -> Result<Draft<'_>> {
+        self.regular_file()?.draft().with_context(|| self.cannot_save())
+    }
+
+    /// Does all of a save that a full disk could stop, and leaves only the commit.
+    pub fn prepare(&self, filter: &AnyFilter) -> Result<Draft<'_>> {
+        let mut draft = self.draft()?;
+        filter.write_to(&mut draft).and_then(|()| draft.sync()).with_context(|| self.cannot_save())?;
+        Ok(draft)
+    }
+
     /// Replaces the file with `filter`, or leaves it as it was.
     pub fn save(&self, filter: &AnyFilter) -> Result<()> {
         if self.path != Path::new("-") {
             let saved = self.file.as_ref().map_or_else(|| filter.save(&self.path), |file| file.save(filter));
-            return saved.with_context(|| format!("{}: cannot save", self.path.display()));
+            return saved.with_context(|| self.cannot_save());
         }
         filter.write_to(io::stdout().lock()).map_err(|error| match error {
             Error::Io(cause) => output::failure(cause),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use maybeset::{AnyFilter, Error, KeyBatch};
 
-use crate::input::{Batch, Input, Stream};
+use crate::input::{Input, Purpose, Stream};
 use crate::keys::{Keys, batch_for};
 use crate::store::Target;
 
@@ -42,7 +42,7 @@ impl Change {
         let mut filter = filter.with_context(|| format!("{name}: no such file: `maybeset build` makes a filter"))?;
         let keys = batch_for(&mut filter, self.keys, &self.filter)?;
         attempt(&mut filter, &keys).with_context(|| name.to_string())?;
-        let mut stream = Stream::start(self.input, Batch::new(keys), false)?;
+        let mut stream = Stream::start(self.input, keys, Purpose::Store, false)?;
         change(&mut filter, &mut stream).with_context(|| format!("{name} is unchanged"))?;
         target.save(&filter)
     }

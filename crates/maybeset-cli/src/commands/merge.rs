@@ -22,12 +22,19 @@ pub struct Merge {
     /// Where to save the result, which may be one of them, or - for standard output
     #[arg(short, long, value_name = "FILTER")]
     output: PathBuf,
+
+    /// Replace a file that is not a filter
+    #[arg(long)]
+    force: bool,
 }
 
 impl Merge {
     pub fn run(self) -> Result<()> {
         // Claimed before anything is read, since it may be one of the shards.
         let target = Target::claim(&self.output)?;
+        if !self.force {
+            store::check_holds_no_data(&self.output)?;
+        }
         self.shards.iter().try_for_each(|shard| target.check_may_read(shard))?;
         let (first, rest) = self.shards.split_first().context("no filter to merge")?;
         let mut merged = store::read(first)?;

@@ -1,35 +1,41 @@
 //! From files to batches of hashed keys.
 //!
-//! `source` opens a file as text, `reader` takes it a block at a time, `lines` or `table` finds the
-//! records in a block, and `stream` runs all that beside the command.
+//! `source` opens a file as text, and `reader` takes it a block at a time. `lines` or `table` finds the records in a
+//! block and the values in each, `records` turns those values into keys, and `stream` runs all that beside the command.
 
 mod batch;
+mod fault;
+mod layout;
 mod lines;
 mod reader;
+mod records;
 mod source;
 mod stream;
 mod table;
+mod tally;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use same_file::Handle;
 
-pub use batch::Batch;
-pub use reader::{Layout, Reader};
+pub use batch::{Batch, Record};
+pub use layout::Layout;
+pub use reader::Reader;
+pub use records::Purpose;
 pub use source::decode;
+pub(crate) use source::is_native_filter;
 pub(crate) use stream::Stream;
-pub use table::Column;
 
 /// The arguments of every command that reads keys.
 #[derive(clap::Args)]
 pub(crate) struct Input {
-    /// Files of keys, plain, gzip or zstd. With none, or with -, standard input is read
+    /// Files of keys: plain, gzip, zstd, bzip2 or xz. With none, or with -, standard input is read
     #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
     files: Vec<PathBuf>,
 
     #[command(flatten)]
-    layout: Layout,
+    pub layout: Layout,
 }
 
 impl Input {

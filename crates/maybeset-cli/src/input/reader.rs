@@ -5,41 +5,15 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::batch::{Batch, Fault};
-use super::table::{Column, Table};
+use super::fault::Fault;
+use super::table::Table;
+use super::{Batch, Layout};
 
 /// The most to read at once: small enough to stay in the cache until it is hashed.
 const BLOCK_BYTES: usize = 256 << 10;
 const MAX_RECORD_BYTES: usize = 256 << 20;
-
-/// Where the keys are in an input.
-#[derive(Clone, Default, clap::Args)]
-#[command(next_help_heading = "Input")]
-pub struct Layout {
-    /// Read CSV or TSV, and take keys from the column with this name, or this number from 1
-    #[arg(long, value_name = "NAME|NUMBER")]
-    pub column: Option<Column>,
-
-    /// The character between columns [default: whichever of comma, semicolon and tab the table uses]
-    #[arg(long, value_name = "CHAR", requires = "column", value_parser = parse_delimiter)]
-    pub delimiter: Option<u8>,
-
-    /// The table has a header row. A column's name implies this, and its number does not
-    #[arg(long, requires = "column")]
-    pub header: bool,
-
-    /// Keys end in NUL, not in a newline
-    #[arg(short = 'z', long, conflicts_with = "column")]
-    pub null: bool,
-}
-
-fn parse_delimiter(text: &str) -> Result<u8> {
-    match text.as_bytes() {
-        b"tab" | br"\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => bail!("expected `tab`, or one ASCII character other than a quote or a line end"),
-    }
-}
+/// An input that has a CR but no LF in this many bytes has the line ends of the classic Mac.
+const MAC_TRIAL_BYTES: usize = 1 << 20;
 
 /// Cuts decoded text into batches.
 pub struct Reader<R> {
@@ -48,6 +22,8 @@ pub struct Reader<R> {
     /// None where the records are lines.
     table: Option<Table>,
     terminator: u8,
+    /// Whether lines end in CR, once that is known.
+    mac: Option<bool>,
     /// The start of a record that the last batch did not finish.
     carried: Vec<u8>,
     lines: u64,
@@ -58,9 +34,16 @@ pub struct Reader<R> {
 impl<R: Read> Reader<R> {
     /// A reader of `text`, which its errors call `name`.
     pub fn new(text: R, name: &str, layout: &Layout) -> Self {
-        let terminator = if layout.null { 0 } else { b'\n' };
-        let table = layout.column.clone().map(|column| Table::new(column, layout.delimiter, layout.header));
-        Self { text, name: name.into(), table, terminator, carried: Vec::new(), lines: 0, on_trial: !layout.null }
+        Self {
+            text,
+            name: name.into(),
+            table: layout.column.clone().map(|column| Table::new(column, layout.table, layout.comment)),
+            terminator: layout.terminator(),
+            mac: layout.null.then_some(false),
+            carried: Vec::new(),
+            lines: 0,
+            on_trial: !layout.null,
+        }
     }
 
     /// Refills `batch`, and says whether more may follow. It returns as soon as a record is whole,
@@ -72,37 +55,64 @@ impl<R: Read> Reader<R> {
 
     /// [`fill`](Self::fill), less the splitting of lines, which any thread can do.
     pub(super) fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        batch.records.clear();
-        (batch.source, batch.lines_before, batch.terminator) = (self.name.clone(), self.lines, self.terminator);
+        batch.reset();
+        (batch.source, batch.lines_before) = (self.name.clone(), self.lines);
         let mut len = self.carried.len();
         room(&mut batch.text, 0, len)?.copy_from_slice(&self.carried);
         loop {
             // Stopping at the limit makes it exact, however the input arrives.
             let wanted = BLOCK_BYTES.min((MAX_RECORD_BYTES + 1).saturating_sub(len));
             if wanted == 0 {
-                let cause = "this line or row is longer than the limit of 256 MiB".into();
-                return Err(batch.locate(Fault { offset: 0, cause }));
+                let advice = if self.table.is_some() { ": if a stray quote runs on, give --no-quotes" } else { "" };
+                let cause = format!("this line or row is longer than the limit of 256 MiB{advice}");
+                return Err(batch.locate(&Fault { offset: 0, cause }));
             }
-            let read = match self.text.read(room(&mut batch.text, len, wanted)?) {
+            let fresh =
+                room(&mut batch.text, len, wanted).with_context(|| format!("{}:{}", self.name, self.lines + 1))?;
+            let read = match self.text.read(fresh) {
                 Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
                 read => read.with_context(|| self.name.to_string())?,
             };
             self.check_is_text(&batch.text[len..len + read])?;
             let (start, last) = (len, read == 0);
-            len = if last { self.end_last_line(&mut batch.text, len) } else { len + read };
-            let used = if let Some(table) = &mut self.table {
-                table.split(&batch.text[..len], last, &mut batch.records).map_err(|fault| batch.locate(fault))?
-            } else {
-                // Only the new bytes can hold a line end, so a long line is searched once.
-                let line_end = memchr::memrchr(self.terminator, &batch.text[start..len]);
-                batch.unsplit = if last { len } else { line_end.map_or(0, |at| start + at + 1) };
-                batch.unsplit
-            };
+            len += read;
+            let used = self.split(batch, start, &mut len, last)?;
             if used > 0 || last {
-                self.lines = batch.lines_to(used);
+                self.lines = batch.line_numbers()(used) - 1;
                 self.carried.clear();
-                self.carried.extend_from_slice(&batch.text[used..len]);
+                room(&mut self.carried, 0, len - used)?.copy_from_slice(&batch.text[used..len]);
+                batch.ends_source = last;
                 return Ok(!last);
+            }
+        }
+    }
+
+    /// Finds the whole records in the first `len` bytes of the batch, which are new from `start`, and returns their
+    /// length. The `last` line is given a line end if it lacks one.
+    fn split(&mut self, batch: &mut Batch, mut start: usize, len: &mut usize, last: bool) -> Result<usize> {
+        let text = &mut batch.text;
+        if self.mac.is_none() {
+            self.mac = ends_lines_in_cr(&text[..*len], start, last);
+            start = if self.mac == Some(true) { 0 } else { start };
+        }
+        // A table's rows are printed with the line ends that they have, and its cells may hold others.
+        let in_cr = self.mac == Some(true);
+        batch.line_end = if in_cr && self.table.is_some() { b'\r' } else { self.terminator };
+        if in_cr && self.table.is_none() {
+            text[start..*len].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+        if last && text[..*len].last().is_some_and(|&end| end != self.terminator) {
+            text[*len] = self.terminator;
+            *len += 1;
+        }
+        match &mut self.table {
+            // Lines cannot be counted until their ends are known.
+            Some(_) if self.mac.is_none() => Ok(0),
+            Some(table) => table.split(&text[..*len], last, &mut batch.records).map_err(|fault| batch.locate(&fault)),
+            None => {
+                // Only the new bytes can hold a line end, so a long line is searched once.
+                batch.unsplit = memchr::memrchr(self.terminator, &text[start..*len]).map_or(0, |at| start + at + 1);
+                Ok(batch.unsplit)
             }
         }
     }
@@ -120,23 +130,24 @@ impl<R: Read> Reader<R> {
         }
         Ok(())
     }
+}
 
-    /// Gives the text a final line end if it lacks one, and returns its new length.
-    fn end_last_line(&self, text: &mut [u8], len: usize) -> usize {
-        // An input without a single line feed has the line ends of the classic Mac, if it has any.
-        if self.table.is_none() && self.lines == 0 && self.terminator == b'\n' {
-            text[..len].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-        }
-        text[len] = self.terminator;
-        len + usize::from(text[..len].last().is_some_and(|&last| last != self.terminator))
+/// Whether an input's lines end in CR, if its first bytes tell. There is no LF before `start`.
+fn ends_lines_in_cr(text: &[u8], start: usize, last: bool) -> Option<bool> {
+    let trial = &text[..text.len().min(MAC_TRIAL_BYTES)];
+    if memchr::memchr(b'\n', &trial[start..]).is_some() {
+        return Some(false);
     }
+    (last || trial.len() == MAC_TRIAL_BYTES).then(|| trial.contains(&b'\r'))
 }
 
 /// `len` bytes of `buffer` from `start`, which it is lengthened to have.
 fn room(buffer: &mut Vec<u8>, start: usize, len: usize) -> Result<&mut [u8]> {
-    if let Some(missing) = (start + len).checked_sub(buffer.len()) {
-        buffer.try_reserve(missing).context("not enough memory for a line")?;
-        buffer.resize(start + len, 0);
+    let end = start + len;
+    if end > buffer.capacity() {
+        // Growing by a quarter keeps a long line's memory near its size.
+        buffer.try_reserve_exact(end + start / 4 - buffer.len()).context("not enough memory for a line")?;
     }
-    Ok(&mut buffer[start..start + len])
+    buffer.resize(end.max(buffer.len()), 0);
+    Ok(&mut buffer[start..end])
 }

@@ -11,8 +11,10 @@ use std::{mem, thread, vec};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use maybeset::KeyBatch;
 
-use super::{Batch, Input, Layout, Reader, decode, source};
+use super::tally::Tally;
+use super::{Batch, Input, Layout, Purpose, Reader, decode, source};
 
 /// The batches that each thread has to fill, which bounds the memory.
 const BATCHES: usize = 3;
@@ -37,13 +39,14 @@ pub struct Stream {
     current: Option<Batch>,
     more: Result<bool>,
     idle: Batch,
+    tally: Tally,
     progress: ProgressBar,
     show_progress_at: Option<Instant>,
 }
 
 impl Stream {
-    /// Starts to read into copies of the `empty` batch. `prints` says that lines will go to standard output.
-    pub fn start(input: Input, empty: Batch, prints: bool) -> Result<Self> {
+    /// Starts to read, and to hash as `keys` does. `prints` says that lines will go to standard output.
+    pub fn start(input: Input, keys: KeyBatch, purpose: Purpose, prints: bool) -> Result<Self> {
         if prints {
             input.check_apart_from_stdout()?;
         }
@@ -51,12 +54,13 @@ impl Stream {
         let in_the_way = typed || (prints && io::stdout().is_terminal());
         let show_progress_at = (io::stderr().is_terminal() && !in_the_way).then(|| Instant::now() + LONG_RUN);
         let progress = hidden_progress(&input)?;
+        let (empty, tally) = (Batch::new(keys, purpose, &input.layout), Tally::new(&input.layout));
 
         let ((to_first, first), (to_second, second)) = (mpsc::channel(), mpsc::channel());
         let paths = input.files.into_iter();
         _ = to_first.send(Box::new(Files { paths, layout: input.layout, open: None, progress: progress.clone() }));
         let lanes = [Lane::start(&empty, first, to_second)?, Lane::start(&empty, second, to_first)?];
-        Ok(Self { lanes, current: None, more: Ok(true), idle: empty, progress, show_progress_at })
+        Ok(Self { lanes, current: None, more: Ok(true), idle: empty, tally, progress, show_progress_at })
     }
 
     /// The next batch, until the input ends. While the input is quiet, empty batches mark the time.
@@ -78,13 +82,25 @@ impl Stream {
             Err(RecvTimeoutError::Disconnected) => bail!("reading stopped before the end of the input"),
         };
         self.more = more;
+        self.tally.count(batch);
         Ok(Some(batch))
+    }
+
+    /// Whether there has been a record yet.
+    pub fn has_records(&self) -> bool {
+        self.tally.has_records
+    }
+
+    /// Whether there has been a key yet.
+    pub fn has_keys(&self) -> bool {
+        self.tally.has_keys
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         self.progress.finish_and_clear();
+        self.tally.report();
     }
 }
 
@@ -119,13 +135,14 @@ struct Files {
 impl Files {
     /// Reads the next batch, and says whether more may follow.
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        batch.records.clear();
+        batch.reset();
         let mut reader = match self.open.take() {
             Some(reader) => reader,
             None => {
                 let Some(path) = self.paths.next() else { return Ok(false) };
-                let (name, text) = (source::name(&path), source::open(&path));
-                let text = text.and_then(|raw| decode(self.progress.wrap_read(raw))).context(name.clone())?;
+                let name = source::name(&path);
+                let raw = source::open(&path).context(name.clone())?;
+                let text = decode(self.progress.wrap_read(raw), self.layout.terminator()).context(name.clone())?;
                 Reader::new(text, &name, &self.layout)
             }
         };

@@ -89,6 +89,17 @@ fn repeats_do_not_bloat_a_bloom_filter() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_few_keys_on_many_lines_never_go_to_disk() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list", "a\nb\nc\n".repeat(1_500_000));
+    for (options, keys) in [("", ""), ("--format guava", "--keys text")] {
+        sandbox.shell(&format!("ulimit -f 8; maybeset build list -o f {options} {keys}")).prints("");
+        assert_eq!(sandbox.count(&format!("f {keys}"), "a\nb\nc\n"), 3);
+    }
+}
+
+#[test]
 fn filters_filled_exactly_are_never_refused() {
     let sandbox = Sandbox::new();
     for capacity in 1..=300 {

@@ -18,10 +18,32 @@ fn zstd(text: &str) -> Vec<u8> {
     zstd::encode_all(text.as_bytes(), 1).unwrap()
 }
 
+fn bzip2(text: &str) -> Vec<u8> {
+    read_all(bzip2::read::BzEncoder::new(text.as_bytes(), bzip2::Compression::fast()))
+}
+
+fn xz(text: &str) -> Vec<u8> {
+    read_all(liblzma::read::XzEncoder::new(text.as_bytes(), 0))
+}
+
+/// As `zstd --long=31` writes a pipe: the frame asks for a window of 2 GiB.
+fn zstd_long(text: &str) -> Vec<u8> {
+    const WINDOW_DESCRIPTOR: usize = 5;
+    let mut frame = zstd(text);
+    frame[WINDOW_DESCRIPTOR] = (31 - 10) << 3;
+    frame
+}
+
+fn read_all(mut reader: impl Read) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
 #[test]
 fn every_way_to_save_a_list_builds_the_same_filter() {
     let clean = Sandbox::with_filter("--kind cuckoo", "red\nblé\n");
-    let forms: [Vec<u8>; 11] = [
+    let forms: [Vec<u8>; _] = [
         "\u{feff}red\r\nblé\r\n".into(),
         "red\nblé".into(),
         "red\r\nblé".into(),
@@ -33,6 +55,13 @@ fn every_way_to_save_a_list_builds_the_same_filter() {
         [gzip("red\nb"), gzip("lé\n")].concat(),
         zstd("\u{feff}red\nblé\n"),
         [zstd("red\n"), zstd("blé\n")].concat(),
+        zstd_long("red\nblé\n"),
+        [gzip("red\nblé\n"), vec![0; 100_000]].concat(),
+        [bzip2(""), bzip2("red\n"), bzip2("blé\n")].concat(),
+        [xz("red\n"), vec![0; 4], xz("blé\n")].concat(),
+        "red\r\r\nblé\r\r\n".into(),
+        "\u{feff}red\n\u{feff}\u{feff}blé\n".into(),
+        [utf16("red\r\n", u16::to_le_bytes), utf16("blé\r\n", u16::to_le_bytes)].concat(),
     ];
     for form in forms {
         clean.write("list", &form);
@@ -43,16 +72,34 @@ fn every_way_to_save_a_list_builds_the_same_filter() {
 }
 
 #[test]
+fn a_format_is_recognised_when_its_first_byte_comes_alone() {
+    let text = "red\nblé\n";
+    for form in [gzip(text), zstd(text), bzip2(text), xz(text), utf16(text, u16::to_le_bytes)] {
+        let (first, rest) = form.split_at(1);
+        assert_eq!(read_all(maybeset_cli::input::decode(first.chain(rest), b'\n').unwrap()), text.as_bytes());
+    }
+}
+
+#[test]
+fn lines_that_end_in_cr_are_never_joined() {
+    let (sandbox, list) = (Sandbox::with_filter("", "a\n"), keys(0..300_000));
+    sandbox.run("dedup", list.replace('\n', "\r") + "k0\n").prints(&list);
+    sandbox.refuses("build -o f", "a\nb\rc\n", &["standard input:2:", "CR"]);
+    sandbox.run("dedup", "50%\r100%\n").prints("50%\r100%\n");
+}
+
+#[test]
 fn short_text_and_text_like_a_signature_stay_text() {
-    for text in ["", "\n", "a\n", "BZh\n", "x^\n", "PK\n"] {
+    for text in ["", "\n", "a\n", "BZh\n", "x^\n", "PK\n", "BZh91 is a postcode\n", "BMW\nAudi\n", "PAR1\n", "<html>\n"]
+    {
         Sandbox::new().run("dedup", text).prints(text);
     }
 }
 
 #[test]
 fn bytes_that_are_not_utf8_are_exact_keys() {
-    let sandbox = Sandbox::with_filter("--rate 1e-9", b"caf\xe9\nx\0y\n");
-    sandbox.run("check f", b"caf\xe8\ncaf\xe9\nx\0y\nx\n").prints(b"caf\xe9\nx\0y\n");
+    let sandbox = Sandbox::with_filter("--rate 1e-9", b"caf\xe9\nx\n");
+    sandbox.run("check f", b"caf\xe8\ncaf\xe9\nx\0y\nx\n").prints(b"caf\xe9\nx\n");
     sandbox.run("check f", b"\xef\xbb\xbfcaf\xe9\n").prints(b"caf\xe9\n");
 }
 
@@ -68,10 +115,36 @@ fn input_that_is_not_lines_is_refused() {
     let sandbox = Sandbox::with_filter("", "a\n");
     sandbox.refuses("build -o f", "a\0b\0", &["standard input:1:", "-z"]);
     sandbox.refuses("check f", &utf16("a\r\n", u16::to_le_bytes)[2..], &["byte-order mark"]);
-    for whole in [gzip(keys(0..50_000)), zstd(&keys(0..50_000))] {
+    for command in ["build -o f", "add f", "dedup", "dedup --field 1", "dedup --column 1"] {
+        sandbox.refuses(command, "a\nb\0c\n", &["standard input:2:", "NUL"]);
+    }
+    sandbox.refuses("add f", [gzip("a\n"), vec![0; 9], "trailing text".into()].concat(), &["standard input: "]);
+    let list = keys(0..50_000);
+    for whole in [gzip(&list), zstd(&list), bzip2(&list), xz(&list)] {
         for kept in [whole.len() / 2, whole.len() - 1] {
             sandbox.write("cut", &whole[..kept]);
             sandbox.refuses("build -o f cut", "", &["cut: "]);
+        }
+    }
+}
+
+#[test]
+fn another_format_is_refused_by_name() {
+    let sandbox = Sandbox::with_filter("", "a\n");
+    let tar = [&b"list.txt"[..], &[0; 249], b"ustar", &[0; 250]].concat();
+    for (file, name) in [
+        (sandbox.read("f"), "maybeset filter"),
+        (gzip(sandbox.read("f")), "maybeset filter"),
+        (include_bytes!("../data/events.parquet").into(), ".parquet"),
+        (b"PK\x03\x04\n\0\0\0".into(), ".zip"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".into(), ".png"),
+        (b"%PDF-1.4\n1 0 obj\n".into(), ".pdf"),
+        (gzip(tar), ".tar"),
+        (gzip(gzip("a\n")), ".gz"),
+    ] {
+        sandbox.write("other", file);
+        for command in ["add f", "check f --skip-bad", "dedup --column 1"] {
+            sandbox.refuses(&format!("{command} other"), "", &["other: ", name]);
         }
     }
 }

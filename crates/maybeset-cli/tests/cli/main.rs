@@ -2,14 +2,22 @@
 
 mod changes;
 mod dedup;
+#[cfg(unix)]
+mod delivery;
+mod fields;
 mod filters;
 mod foreign;
 mod habits;
+mod json;
 mod keys;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lines;
 #[cfg(unix)]
 mod manual;
+mod overwriting;
 mod sandbox;
+mod selection;
 #[cfg(unix)]
 mod survival;
 mod tables;

@@ -56,7 +56,7 @@ impl Sandbox {
         names
     }
 
-    fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -86,6 +86,20 @@ impl Sandbox {
     pub fn count(&self, filter: &str, lines: impl AsRef<[u8]>) -> u64 {
         let outcome = self.run(&format!("check -c {filter}"), lines);
         String::from_utf8_lossy(&outcome.stdout).trim().parse().unwrap_or_else(|_| panic!("{}", outcome.stderr))
+    }
+
+    /// Checks that `options` find just these keys in `input`, each as many times as it is given.
+    #[track_caller]
+    pub fn finds(&self, options: &str, input: impl AsRef<[u8]>, keys: &[&str]) {
+        let build = "build --kind cuckoo --rate 1e-8 --force -o -";
+        let expected = self.run(&format!("{build} -z"), keys.join("\0")).stdout;
+        let outcome = self.run(&format!("{build} {options}"), &input);
+        outcome.text();
+        assert!(
+            outcome.stdout == expected,
+            "{options} found other keys in {:?}",
+            String::from_utf8_lossy(input.as_ref())
+        );
     }
 
     /// Checks that a command fails with these words, and leaves the filter `f` as it was.

@@ -52,7 +52,7 @@ fn a_waiting_run_says_so_and_outlives_a_killed_holder() {
 
 /// A filter `f` that takes a while to write, a `list` of more keys, and the filter's bytes.
 fn large_filter() -> (Sandbox, Vec<u8>) {
-    let sandbox = Sandbox::with_filter("--capacity 3M", keys(0..1000));
+    let sandbox = Sandbox::with_filter("--capacity 1M --rate 1e-6", keys(0..1000));
     sandbox.write("list", keys(1000..6000));
     let old = sandbox.read("f");
     (sandbox, old)

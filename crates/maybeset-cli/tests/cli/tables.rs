@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use maybeset::{Encoding, KeyBatch};
-use maybeset_cli::input::{Batch, Layout, Reader};
+use maybeset_cli::input::{Batch, Layout, Purpose, Reader};
 
 use crate::lines::{gzip, utf16};
 use crate::sandbox::Sandbox;
@@ -35,11 +35,14 @@ fn every_way_to_save_a_table_gives_the_same_keys() {
         CLEAN.replace(",x", ",\"x,\n\"\"; \""),
         CLEAN.lines().map(|row| format!("\"{}\"\n", row.replace(',', "\",\""))).collect(),
         format!("\u{feff}{CLEAN}3,,no address\n"),
+        CLEAN.lines().map(|row| format!("\"{}\" \n", row.replace(',', "\", \""))).collect(),
+        CLEAN.replace("\n2", "\n\u{feff}\"2\""),
+        CLEAN.replacen("id", "", 1),
         format!("Customers, March\n\n{CLEAN}"),
         format!("Customers,,\n,,\n{CLEAN}"),
         format!("Email\n{CLEAN}"),
     ] {
-        for (delimiter, line_end) in [(",", "\n"), (";", "\r\n"), ("\t", "\n"), (",", "\r")] {
+        for (delimiter, line_end) in [(",", "\n"), (";", "\r\n"), ("\t", "\n"), (",", "\r"), (",", "\r\r\n")] {
             forms.push(table.replace(',', delimiter).replace('\n', line_end).into());
         }
     }
@@ -103,11 +106,74 @@ fn a_doubtful_table_is_refused_with_the_cause() {
         ("2", format!("Title\n{CLEAN}"), &["table:1:", "--header"]),
         ("1", "1,5;a\n2,5;b\n".into(), &["commas and semicolons", "--delimiter"]),
         ("1", "a\nb;c\nd\n".into(), &["only some rows", "--delimiter"]),
+        ("email", "id,E-mail,by\n1,a@x,phone\n2,b@x,email\n".into(), &["no column \"email\"", "\"E-mail\""]),
+        ("email", ",E-mail,by\n0,a@x,email\n".into(), &["no column \"email\"", "--header=2"]),
+        ("email", "how\nphone\nemail\npost\n".into(), &["no column \"email\""]),
+        ("1 --header", "email,\na@x,1\nb@x,2\n".into(), &["table:1:", "--header=1 or --header=2"]),
+        ("2 --header", "a,b\n1,x,y\n2,x,y\n".into(), &["--header=1 or --header=2"]),
+        ("1 --header=9", CLEAN.into(), &["ends before"]),
+        ("2", "{\"id\":1,\"text\":\"Hello, Ann\"}\n{\"id\":2,\"text\":\"Hello, Bob\"}\n".into(), &["--json"]),
+        ("1", "[\n  {\"id\": 1},\n  {\"id\": 2}\n]\n".into(), &["--json"]),
+        ("1", "<!DOCTYPE html>\n<title>404</title>\n".into(), &["HTML"]),
+        ("email", format!("{CLEAN}3\n").replace('\n', "\r"), &["table:4:"]),
         ("0", CLEAN.into(), &["from 1"]),
     ] {
         sandbox.write("table", table);
         sandbox.refuses(&format!("build -o f table --column {column}"), "", words);
     }
+}
+
+#[test]
+fn a_stray_quote_never_hides_a_row() {
+    let sandbox = addresses();
+    for (rows, cause) in [
+        ("1\t\"open\n2\tx\n3\t12\" disc\n4\ty\n", "after its closing quote"),
+        ("1\t\"open\n2\tx\n\n3\t12\"\n4\ty\n", "look like rows"),
+        ("1\t\"open\n2\t12\"\n3\tx\n4\ty\n", "look like rows"),
+        ("1\t\"open\n2\tx\n3\tx\n4\ty\n", "never closes"),
+    ] {
+        for (options, header, line) in [("--column id", "id\tnote\n", ":2:"), ("--column 1", "", ":1:")] {
+            for table in [format!("{header}{rows}"), format!("{header}{rows}").replace('\t', ",")] {
+                for command in ["build -o f", "dedup --skip-bad"] {
+                    sandbox.refuses(&format!("{command} {options}"), &table, &[line, cause, "--no-quotes"]);
+                }
+                sandbox.finds(&format!("{options} --no-quotes"), &table, &["1", "2", "3", "4"]);
+            }
+        }
+    }
+    let uneven = "id\tnote\tmore\n1\t\"open\n2\n3\tx\t12\"\tz\n";
+    sandbox.refuses("add f --column id", uneven, &[":2:", "look like rows"]);
+    #[cfg(unix)]
+    sandbox
+        .shell(r#"printf 'a b\nc "d e\nf\ng h i j"\n' | maybeset dedup --column 1 --delimiter ' '"#)
+        .fails_with(&[":2:"]);
+    sandbox.refuses("add f --column 2", "1,\"Bo\" Lindqvist\n", &[":1:", "--no-quotes"]);
+    sandbox.finds("--column 2 --no-quotes", "1,\"Bo\" Lindqvist\n", &["\"Bo\" Lindqvist"]);
+    sandbox.finds("--column 2", "1,12\" disc\n", &["12\" disc"]);
+    sandbox.finds("--column to --quotes", "id,to\n1,\"Main St\nOslo, Norway\"\n", &["Main St\nOslo, Norway"]);
+}
+
+#[test]
+fn padding_is_no_part_of_a_key() {
+    let sandbox = Sandbox::new();
+    sandbox.finds("--column 2", "1, \"a@x.example\"\n2,\t\"b, c\" \n", &["a@x.example", "b, c"]);
+    sandbox.finds("--column 2", "1, a, x\n2, b , y\n", &["a", "b"]);
+    sandbox.finds("--column 2", "1,a,x\n2, b ,y\n", &["a", " b "]);
+}
+
+#[test]
+fn a_header_is_never_taken_from_the_data() {
+    let sandbox = Sandbox::new();
+    sandbox.finds("--column 2 --header", ",email\n0,a@x\n1,b@x\n", &["a@x", "b@x"]);
+    sandbox.finds("--column 2 --header", "id,email\n0,a@x,\n1,b@x,\n", &["a@x", "b@x"]);
+    sandbox.finds("--column 1 --header=1", "email,\na@x,1\nb@x,2\n", &["a@x", "b@x"]);
+    sandbox.finds("--column email --header=3", "\"Sent,today\n\nid,email\n1,a@x\n", &["a@x"]);
+}
+
+#[test]
+fn comments_start_only_outside_quotes() {
+    let table = "# Made by a, b and \"c\nid,url\n1,\"x/#top\" # kept\n#2,y\n3,z # new\n";
+    Sandbox::new().finds("--column url --comment #", table, &["x/#top", "z"]);
 }
 
 /// Text that arrives a few bytes at a time.
@@ -131,15 +197,18 @@ fn keys_and_rows_do_not_depend_on_how_the_text_arrives() {
             let row = format!("{number},\"{}\"{}", key.replace('"', "\"\""), rng.choice(["\n", "\r\n"]).unwrap());
             table += &(row.clone() + rng.choice(["", "\n", "\r\n", ",\n"]).unwrap());
             rows.push(row.into_bytes());
-            keys.extend(&[key.as_str()]).unwrap();
+            if !key.trim().is_empty() {
+                keys.extend(&[key.as_str()]).unwrap();
+            }
         }
-        let layout = Layout { column: Some("key".parse().unwrap()), ..Layout::default() };
+        let mut layout = Layout { column: Some("key".parse().unwrap()), ..Layout::default() };
+        layout.table.quotes = true;
         let mut reader = Reader::new(Trickle(table.as_bytes(), rng.fork()), "table", &layout);
-        let (mut batch, mut more) = (Batch::new(KeyBatch::new(Encoding::Bytes, 0)), true);
+        let (mut batch, mut more) = (Batch::new(KeyBatch::new(Encoding::Bytes, 0), Purpose::Ask, &layout), true);
         let (mut found_rows, mut found_keys) = (Vec::new(), Vec::new());
         while more {
             more = reader.fill(&mut batch).unwrap();
-            found_rows.extend(batch.records().map(<[u8]>::to_vec));
+            found_rows.extend(batch.records().map(|record| batch.text(record.span).to_vec()));
             found_keys.extend_from_slice(batch.keys().hashes());
         }
         assert_eq!((found_rows, &found_keys[..]), (rows, keys.hashes()), "{table:?}");

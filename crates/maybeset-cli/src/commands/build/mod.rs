@@ -1,23 +1,30 @@
 //! `maybeset build`.
 
-mod hoard;
+mod recent;
+mod spool;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use maybeset::{AnyFilter, Builder, Kind};
 
 use super::change::insert_all;
-use crate::input::{Batch, Input, Stream};
+use crate::input::{Input, Purpose, Stream};
 use crate::keys::{self, Keys};
 use crate::numbers::{parse_count, parse_rate};
-use crate::store::Target;
-use hoard::Hoard;
+use crate::store::{self, Target};
+use recent::Recent;
+use spool::Spool;
+
+/// The rate of a filter for which nobody chose one.
+pub const DEFAULT_RATE: f64 = 0.01;
 
 pub const EXAMPLES: &str = "\
 Examples:
   maybeset build blocklist.txt -o blocked.mbs
+  maybeset build hosts --field 2- --comment '#' --rate 1e-9 -o blocked.mbs
+  maybeset build SHA256SUMS --field 1 --keys hex -o known.mbs
   maybeset build users.csv --column email --keys loose --rate 0.1% -o users.mbs
   maybeset build ids.txt.zst --keys int --kind cuckoo --capacity 10M -o ids.mbs
   maybeset build ids.txt --keys int --format guava -o ids.bin";
@@ -29,7 +36,7 @@ pub struct Build {
     output: PathBuf,
 
     /// The share of other keys that may be taken for members, such as 0.001 or 0.1%
-    #[arg(long, value_name = "P", default_value = "1%", value_parser = parse_rate, allow_negative_numbers = true)]
+    #[arg(long, value_name = "P", default_value_t = DEFAULT_RATE, value_parser = parse_rate, allow_negative_numbers = true)]
     rate: f64,
 
     /// The keys to make room for, such as 10M [default: as many as the input has]
@@ -51,6 +58,10 @@ pub struct Build {
     /// The seed of the hash. Only filters with the same seed merge
     #[arg(long, value_name = "N|random", default_value = "0", value_parser = parse_seed)]
     seed: Seed,
+
+    /// Replace a file that is not a filter, or replace a filter with an empty one
+    #[arg(long)]
+    force: bool,
 
     #[command(flatten)]
     input: Input,
@@ -83,36 +94,50 @@ impl Build {
         let mut filter = builder.capacity(self.capacity.unwrap_or(1)).build()?;
         self.input.check_apart_from(&self.output)?;
         let target = Target::claim(&self.output)?;
-        let mut stream = Stream::start(self.input, Batch::new(filter.batch()), false)?;
+        if !self.force {
+            store::check_holds_no_data(&self.output)?;
+        }
+        let mut stream = Stream::start(self.input, filter.batch(), Purpose::Store, false)?;
         if self.capacity.is_some() || kind.grows() {
             insert_all(&mut filter, &mut stream)?;
         } else {
-            let mut hoard = Hoard::new(filter.batch(), target.folder());
-            while let Some(batch) = stream.next()? {
-                hoard.extend(batch.keys())?;
-            }
-            filter = fitted(builder, &mut hoard)?;
+            filter = fitted(builder, &filter, &mut stream, target.folder())?;
+        }
+        if !self.force && !stream.has_keys() {
+            let name = self.output.display();
+            ensure!(!stream.has_records(), "no line has a key, so {name} would match nothing: --force makes it anyway");
+            ensure!(
+                self.capacity.is_some() || !store::has_contents(&self.output),
+                "the input is empty, so {name} is unchanged: give --capacity or --force to replace it with an empty filter"
+            );
         }
         target.save(&filter)
     }
 }
 
-/// A filter of the hoard's keys, sized for them.
-fn fitted(builder: Builder<AnyFilter>, hoard: &mut Hoard) -> Result<AnyFilter> {
-    let lines = hoard.len();
+/// A filter like `model` of the stream's keys, sized for them. Hashes wait in `folder` if they are many.
+fn fitted(builder: Builder<AnyFilter>, model: &AnyFilter, stream: &mut Stream, folder: PathBuf) -> Result<AnyFilter> {
+    // These kinds store every copy of a key. In the others, repeats take no room.
+    let counts_copies = model.kind().removes();
+    let (mut spool, mut recent, mut keys) = (Spool::new(model.batch(), folder), Recent::new(model.batch()), 0);
+    while let Some(batch) = stream.next()? {
+        keys += batch.keys().len() as u64;
+        spool.extend(if counts_copies { batch.keys() } else { recent.without_repeats(batch.keys())? })?;
+    }
+    let capacity = if spool.len() > keys / 2 { keys } else { spool.len() };
     let mut sized_for = |capacity| -> Result<AnyFilter> {
         let mut filter = builder.capacity(capacity).build()?;
-        hoard.replay(|keys| Ok(filter.insert_many(keys)?))?;
+        spool.replay(|keys| Ok(filter.insert_many(keys)?))?;
         Ok(filter)
     };
-    let filter = sized_for(lines)?;
-    if filter.kind().removes() {
+    let filter = sized_for(capacity)?;
+    if counts_copies {
         return Ok(filter);
     }
-    // Repeats take no room in the other kinds. The margin is many times the error of the estimate.
+    // The margin is many times the error of the estimate.
     let estimate = filter.estimated_keys();
     let distinct = (estimate * 1.01 + 8.0 * estimate.sqrt() + 8.0) as u64;
-    if distinct > lines / 2 {
+    if distinct > capacity / 2 {
         return Ok(filter);
     }
     drop(filter);

@@ -1,19 +1,24 @@
 //! `maybeset dedup`.
 
 mod losses;
+mod pass;
+mod sink;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use maybeset::{AnyFilter, Encoding, Error, Kind};
+use maybeset::{AnyFilter, AnyKey, Encoding, KeyBatch, Kind};
 
-use crate::input::{Batch, Input, Stream};
+use super::build;
+use crate::input::{Input, Purpose, Stream};
 use crate::keys::{Keys, batch_for};
-use crate::numbers::{parse_count, parse_rate, parse_size, rounded, show_rate};
-use crate::output::{self, Printer};
-use crate::store::Target;
+use crate::numbers::{parse_count, parse_duration, parse_rate, parse_size, rounded, show_rate};
+use crate::store::{self, Target};
+use crate::{interrupt, output};
 use losses::Losses;
+use pass::{End, Pass};
+use sink::Sink;
 
 /// With the floor of the hash, this expects to drop under 0.0004 of 100 million distinct lines.
 const DEFAULT_RATE: f64 = 1e-12;
@@ -23,10 +28,23 @@ pub const EXAMPLES: &str = "\
 Examples:
   maybeset dedup urls.txt.gz
   maybeset dedup orders.csv --column id --memory 512MiB
-  tail -f access.log | maybeset dedup --state seen.mbs --save-every 10";
+  maybeset dedup today.jsonl.gz --json event.id --state seen.mbs -o new.jsonl.zst
+  tail -f access.log | maybeset dedup --field 1 --state seen.mbs --save-every 10m";
 
 #[derive(clap::Args)]
 pub struct Dedup {
+    /// Print the repeats, and not the first of each
+    #[arg(short = 'v', long)]
+    invert: bool,
+
+    /// Write to this file, compressed if it ends in .gz, .zst, .bz2 or .xz. It and the state are saved together
+    #[arg(short, long, value_name = "FILE", conflicts_with = "save_every")]
+    output: Option<PathBuf>,
+
+    /// Replace the output file if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
+
     /// The chance of dropping each new line [default: 1e-12, or 1e-6 with --memory]
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     rate: Option<f64>,
@@ -35,13 +53,17 @@ pub struct Dedup {
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<u64>,
 
-    /// Remember lines across runs in this file, which is saved when a run succeeds
+    /// The distinct lines to make room for at the start, such as 100M. The filter still grows past them
+    #[arg(long, value_name = "N", value_parser = parse_count, conflicts_with = "memory")]
+    capacity: Option<u64>,
+
+    /// Remember lines across runs in this file
     #[arg(long, value_name = "FILTER")]
     state: Option<PathBuf>,
 
-    /// Also save the state at this interval, for input that never ends
-    #[arg(long, value_name = "SECONDS", requires = "state", value_parser = parse_count)]
-    save_every: Option<u64>,
+    /// Also save the state at this interval, such as 10m, and when the run is stopped
+    #[arg(long, value_name = "TIME", requires = "state", value_parser = parse_duration)]
+    save_every: Option<Duration>,
 
     /// How a line becomes a key [default: text, or what the state records]
     #[arg(long, value_name = "TYPE")]
@@ -53,47 +75,72 @@ pub struct Dedup {
 
 impl Dedup {
     pub fn run(self) -> Result<()> {
-        let (target, saved) = self.state.as_deref().map(Target::update).transpose()?.unzip();
+        let (state, saved) = self.state.as_deref().map(Target::update).transpose()?.unzip();
         let path = self.state.clone().unwrap_or_else(|| "dedup".into());
         let mut filter = match saved.flatten() {
             Some(filter) => self.check_state(&filter, &path).map(|()| filter)?,
             None => self.new_filter()?,
         };
-        let empty = Batch::new(batch_for(&mut filter, self.keys, &path)?).with_empty_key(filter.seed())?;
-        // A state records what the pipe has taken, so the less that can be stranded there, the better.
-        if target.is_none() {
-            output::widen_pipe();
+        let keys = batch_for(&mut filter, self.keys, &path)?;
+        let file = self.claim_output()?;
+        if file.is_some() || self.save_every.is_some() {
+            interrupt::defer()?;
         }
-        let mut stream = Stream::start(self.input, empty, true)?;
+        let mut sink = Sink::open(file.as_ref())?;
+        let purpose = Purpose::Dedup { empty_line: empty_line_hash(filter.seed())? };
+        let stream = Stream::start(self.input, keys, purpose, file.is_none())?;
+        let pass = Pass { invert: self.invert, file: file.as_ref(), checkpoints: state.as_ref().zip(self.save_every) };
         let mut losses = Losses::new(&filter);
-        let checkpoints = target.as_ref().zip(self.save_every.map(Duration::from_secs));
-        let outcome = print_new(&mut filter, &mut stream, &mut losses, checkpoints);
-        drop(stream);
+        let end = pass.run(&mut filter, stream, &mut sink, &mut losses)?;
 
         let expected = losses.total(&filter);
-        if expected > losses::NOTABLE && !outcome.as_ref().is_err_and(|error| error.is::<output::Closed>()) {
+        if expected > losses::NOTABLE {
             output::note(format_args!(
-                "about {} distinct lines are expected to have been dropped as repeats; a lower --rate drops fewer",
+                "about {} distinct lines are expected to have been taken for repeats; a lower --rate takes fewer",
                 rounded(expected)
             ));
         }
-        outcome?;
-        target.map_or(Ok(()), |target| target.save(&filter))
+        // A run that stops is undone, so that it can be run again. But no rerun gets past a full filter, and the
+        // input of a run with checkpoints will not come twice. Those two record what they have printed.
+        match end {
+            End::Finished => sink.commit(state.as_ref(), &filter),
+            End::Full(error) if file.is_none() => sink.commit(state.as_ref(), &filter).and(Err(error)),
+            End::Stopped(error) if self.save_every.is_some() => sink.commit(state.as_ref(), &filter).and(Err(error)),
+            End::Full(error) | End::Stopped(error) => Err(error),
+        }
+    }
+
+    /// Takes the file that `--output` names, unless that is standard output.
+    fn claim_output(&self) -> Result<Option<Target>> {
+        let Some(path) = self.output.as_ref().filter(|path| *path != Path::new("-")) else { return Ok(None) };
+        self.input.check_apart_from(path)?;
+        let target = Target::claim(path)?;
+        // With a state, it may hold the only copy of lines that will never be printed again.
+        ensure!(self.force || !store::has_contents(path), "{}: it exists: give --force to replace it", path.display());
+        Ok(Some(target))
     }
 
     fn new_filter(&self) -> Result<AnyFilter> {
-        let builder = |kind| AnyFilter::builder(kind, Encoding::Undecided);
-        match self.memory {
-            Some(bytes) => builder(Kind::Bloom).memory(bytes).rate(self.rate.unwrap_or(RATE_IN_FIXED_MEMORY)).build(),
-            None => builder(Kind::Growing).rate(self.rate.unwrap_or(DEFAULT_RATE)).build(),
+        let builder = |kind, rate| AnyFilter::builder(kind, Encoding::Undecided).rate(self.rate.unwrap_or(rate));
+        match (self.memory, self.capacity) {
+            (Some(bytes), _) => builder(Kind::Bloom, RATE_IN_FIXED_MEMORY).memory(bytes),
+            (None, Some(lines)) => builder(Kind::Growing, DEFAULT_RATE).capacity(lines),
+            (None, None) => builder(Kind::Growing, DEFAULT_RATE),
         }
-        .context("cannot make a filter with that --rate or --memory")
+        .build()
+        .context("cannot make a filter with that --rate, --memory or --capacity")
     }
 
     /// Fails if a saved filter cannot do what the options ask for.
     fn check_state(&self, filter: &AnyFilter, path: &Path) -> Result<()> {
         let path = path.display();
         let Some(plan) = filter.plan() else { bail!("{path}: only a filter in maybeset's own format can be a state") };
+        // Only `dedup` marks a filter, and whoever ran it has accepted the rate.
+        ensure!(
+            self.rate.is_some() || filter.is_marked() || plan.rate() != build::DEFAULT_RATE,
+            "{path}: it was built at the default rate, and would drop 1 new line in 100: \
+             build it with --kind growing --rate 1e-12, or give --rate 1% to accept that"
+        );
         ensure!(
             self.rate.is_none_or(|rate| rate >= plan.rate()),
             "{path}: its rate is {}, which cannot be lowered: leave out --rate, or start a new state",
@@ -107,37 +154,9 @@ impl Dedup {
     }
 }
 
-/// Prints the new records of the stream. A checkpoint comes only when every key in the filter has been written.
-fn print_new(
-    filter: &mut AnyFilter,
-    stream: &mut Stream,
-    losses: &mut Losses,
-    checkpoints: Option<(&Target, Duration)>,
-) -> Result<()> {
-    let (mut printer, mut answers) = (Printer::default(), Vec::new());
-    let (mut saved_at, mut unsaved) = (Instant::now(), 0);
-    while let Some(batch) = stream.next()? {
-        answers.resize(batch.keys().len(), false);
-        let outcome = filter.first_seen(batch.keys(), &mut answers);
-        let answers = &answers[..outcome.as_ref().map_or_else(|stop| stop.inserted, |()| answers.len())];
-        printer.print(batch, answers, true)?;
-        let fresh = answers.iter().filter(|&&new| new).count() as u64;
-        losses.count(fresh, filter);
-        outcome.map_err(|stop| {
-            let advice = match stop.cause {
-                Error::Full { .. } => "; start afresh with more --memory, or with none, which lets it grow",
-                _ => "",
-            };
-            batch.error_at(stop.inserted, format_args!("stopped before this line: {}{advice}", stop.cause))
-        })?;
-        unsaved += fresh;
-        if let Some((target, interval)) = checkpoints
-            && unsaved > 0
-            && saved_at.elapsed() >= interval
-        {
-            target.save(filter)?;
-            (saved_at, unsaved) = (Instant::now(), 0);
-        }
-    }
-    Ok(())
+/// The hash of an empty line as text, which stands for it whatever the type of the keys.
+fn empty_line_hash(seed: u64) -> Result<u64> {
+    let mut empty = KeyBatch::new(Encoding::Bytes, seed);
+    empty.push(AnyKey::Bytes(b""))?;
+    Ok(empty.hashes()[0])
 }

@@ -1,15 +1,19 @@
 //! Records that are the rows of a CSV or TSV table.
 
+mod cells;
 mod head;
 mod rows;
+mod shape;
 
 use std::str::FromStr;
 
 use anyhow::{Error, Result, ensure};
 
-use super::batch::{Fault, Records};
-use head::Shape;
+use super::fault::Fault;
+use super::layout::TableOptions;
+use super::records::Records;
 use rows::Rows;
+use shape::Shape;
 
 /// The column that holds the keys, as the user named it.
 #[derive(Clone)]
@@ -33,11 +37,12 @@ impl FromStr for Column {
 pub(super) struct Table {
     head: head::Search,
     body: Option<(Shape, Rows)>,
+    trusts_quotes: bool,
 }
 
 impl Table {
-    pub fn new(column: Column, delimiter: Option<u8>, has_header: bool) -> Self {
-        Self { head: head::Search::new(column, delimiter, has_header), body: None }
+    pub fn new(column: Column, options: TableOptions, comment: Option<u8>) -> Self {
+        Self { head: head::Search::new(column, options, comment), body: None, trusts_quotes: options.quotes }
     }
 
     /// Takes in the whole rows at the start of `text`, and returns their length. `last` says that no more is coming.
@@ -46,39 +51,37 @@ impl Table {
             Some(body) => body,
             None => {
                 let Some(shape) = self.head.shape(text, last)? else { return Ok(0) };
-                let mut rows = Rows::new(shape.delimiter);
-                rows.skip_to(shape.header.as_ref().map_or(0, |header| header.end));
-                records.header = shape.header.clone();
+                if let Some(header) = &shape.header {
+                    shape.check_row_ends(header, text, self.trusts_quotes)?;
+                }
+                records.header = shape.header.as_ref().map(|header| header.span.clone());
+                let rows = Rows::new(shape.dialect, shape.index, records.header.as_ref().map_or(0, |span| span.end));
                 self.body.insert((shape, rows))
             }
         };
+        let mut is_first = true;
         while let Some(row) = rows.next(text) {
-            if !row.fills(1) {
+            // Waiting for a whole row keeps a long one from being searched again each time that it grows.
+            if std::mem::take(&mut is_first) {
+                records.prepare(text, b'\n');
+            }
+            if row.has_quotes {
+                shape.check_row_ends(&row, text, self.trusts_quotes)?;
+            }
+            if row.reach == 0 {
                 continue;
             }
-            let fault = |cause| Fault { offset: row.span.start, cause };
-            let cell = row.cell(shape.index).ok_or_else(|| fault(too_short(shape, row.width())))?;
-            if row.filled(shape.width).next().is_some() {
-                let (cells, width) = (row.width(), shape.width);
-                return Err(fault(format!(
-                    "this row has {cells} cells and the header has {width}: a cell that holds the delimiter needs quotes"
-                )));
+            match shape.value(&row, text) {
+                Ok(value) if value.trim_ascii_start().is_empty() => records.push_keyless(row.span),
+                Ok(value) => records.push(row.span, if shape.padded { value.trim_ascii() } else { &value })?,
+                Err(cause) => records.reject(row.span, cause)?,
             }
-            records.push(row.span.clone(), if shape.padded { cell.trim_ascii() } else { cell })?;
         }
-        let used = rows.drain(text);
+        let used = rows.drain();
         if last && used < text.len() { Err(unclosed_quote(used)) } else { Ok(used) }
     }
 }
 
-fn too_short(shape: &Shape, cells: usize) -> String {
-    let advice = match shape.header {
-        Some(_) => "",
-        None => ": give --header if it is a title above a header, or --delimiter if the table has another",
-    };
-    format!("this row ends at column {cells}, and the keys are in column {}{advice}", shape.index + 1)
-}
-
 fn unclosed_quote(offset: usize) -> Fault {
-    Fault { offset, cause: "a quote opens in this row and never closes".into() }
+    Fault { offset, cause: format!("a quote opens in this row and never closes: {}", shape::NO_QUOTES) }
 }

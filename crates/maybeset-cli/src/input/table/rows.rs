@@ -1,105 +1,108 @@
-//! The rows and cells of delimited text, by `csv-core`.
+//! The rows of delimited text.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use csv_core::{ReadRecordResult, ReaderBuilder};
+use super::cells::{Cell, Cells, Dialect};
+use crate::input::source::BYTE_ORDER_MARK;
 
 /// A parser that can be given the same text again once it has grown, and carries on where it was.
 pub(super) struct Rows {
-    parser: csv_core::Reader,
-    /// Where the row under way starts in the text, and how far it has been parsed.
-    span: Range<usize>,
-    /// The row's unquoted cells end to end, and where each ends. Both have spare room.
-    cells: Vec<u8>,
-    ends: Vec<usize>,
-    cells_len: usize,
-    ends_len: usize,
+    cells: Cells,
+    /// The place of the cell to keep from each row.
+    wanted: usize,
+    /// What is known of the row under way.
+    row: Row,
 }
 
-/// One row.
-pub(super) struct Row<'a> {
+/// The outline of a row, which is the same size however many cells the row has.
+#[derive(Clone, Default)]
+pub(super) struct Row {
     /// Its place in the text, line end included.
     pub span: Range<usize>,
-    cells: Cow<'a, [u8]>,
-    ends: Cow<'a, [usize]>,
+    /// The number of its cells.
+    pub width: usize,
+    /// The number of its cells up to the last that is not blank.
+    pub reach: usize,
+    /// The wanted cell, if it has that many.
+    pub cell: Option<Cell>,
+    pub has_quotes: bool,
+    pub has_text_after_quote: bool,
 }
 
 impl Rows {
-    /// With no delimiter, every row is one cell.
-    pub fn new(delimiter: Option<u8>) -> Self {
-        // The parser has to have one, and text holds no NUL.
-        let parser = ReaderBuilder::new().delimiter(delimiter.unwrap_or(0)).build();
-        Self { parser, span: 0..0, cells: vec![0; 1024], ends: vec![0; 64], cells_len: 0, ends_len: 0 }
+    /// A parser of the text from `start` on.
+    pub fn new(dialect: Dialect, wanted: usize, start: usize) -> Self {
+        Self { cells: Cells::new(dialect), wanted, row: Row::at(start) }
     }
 
-    /// The next whole row of `text`. The parser passes over empty lines.
-    pub fn next(&mut self, text: &[u8]) -> Option<Row<'_>> {
-        // A final CR may be half of a CRLF, and the parser would end the row on it.
-        let text = text.strip_suffix(b"\r").unwrap_or(text);
-        loop {
-            // Empty input would tell the parser that the table has ended.
-            let rest = text.get(self.span.end..).filter(|rest| !rest.is_empty())?;
-            let (cells, ends) = (&mut self.cells[self.cells_len..], &mut self.ends[self.ends_len..]);
-            let (result, read, written, ended) = self.parser.read_record(rest, cells, ends);
-            self.span.end += read;
-            self.cells_len += written;
-            self.ends_len += ended;
-            match result {
-                ReadRecordResult::Record => break,
-                ReadRecordResult::OutputFull => self.cells.resize(2 * self.cells.len(), 0),
-                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
-                ReadRecordResult::InputEmpty | ReadRecordResult::End => return None,
-            }
+    /// The next whole row of `text`, blank or not.
+    #[inline(always)]
+    pub fn next(&mut self, text: &[u8]) -> Option<Row> {
+        // A final CR may be the start of a longer line end.
+        let settled = text.strip_suffix(b"\r\r").or(text.strip_suffix(b"\r")).unwrap_or(text);
+        let mut rest = settled.get(self.row.span.start..)?;
+        // Files that were joined have a mark where each began. Half of one must not be scanned as a cell.
+        while let Some(unmarked) = rest.strip_prefix(BYTE_ORDER_MARK) {
+            rest = unmarked;
+            self.row.span.start += BYTE_ORDER_MARK.len();
         }
-        self.span.end += usize::from(text[self.span.end - 1..].starts_with(b"\r\n"));
-        let span = self.row_start(text)..self.span.end;
-        self.span.start = self.span.end;
-        let (cells, ends) = (std::mem::take(&mut self.cells_len), std::mem::take(&mut self.ends_len));
-        Some(Row { span, cells: self.cells[..cells].into(), ends: self.ends[..ends].into() })
+        if BYTE_ORDER_MARK.starts_with(rest) {
+            return None;
+        }
+        let row = &mut self.row;
+        let line_end = loop {
+            let cell = self.cells.next(rest)?;
+            row.width += 1;
+            if !cell.raw(rest).trim_ascii_start().is_empty() {
+                row.reach = row.width;
+            }
+            if cell.quoted.is_some() {
+                row.has_quotes = true;
+                if cell.has_text_after_quote(rest) {
+                    (row.has_text_after_quote, row.reach) = (true, row.width);
+                }
+            }
+            let line_end = cell.line_end;
+            if row.width - 1 == self.wanted {
+                row.cell = Some(cell);
+            }
+            if let Some(line_end) = line_end {
+                break line_end;
+            }
+        };
+        let line_end_len = match rest[line_end..] {
+            [b'\r', b'\r', b'\n', ..] => 3,
+            [b'\r', b'\n', ..] => 2,
+            _ => 1,
+        };
+        let end = row.span.start + line_end + line_end_len;
+        row.span.end = end;
+        Some(std::mem::replace(row, Row::at(end)))
     }
 
-    /// Where the row under way starts, past any empty lines.
-    pub fn row_start(&mut self, text: &[u8]) -> usize {
-        self.span.start += text[self.span.clone()].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        self.span.start
+    /// Where the row under way starts.
+    pub fn position(&self) -> usize {
+        self.row.span.start
     }
 
-    /// Takes the text before `offset` as dealt with.
-    pub fn skip_to(&mut self, offset: usize) {
-        self.span = offset..offset;
+    /// Whether the row under way has passed a delimiter, and then opened a quote that has not closed.
+    pub fn is_open_after_delimiter(&self) -> bool {
+        self.row.width > 0 && self.cells.is_within_quotes()
     }
 
     /// Forgets the text before the row under way, and returns its length.
-    pub fn drain(&mut self, text: &[u8]) -> usize {
-        let used = self.row_start(text);
-        self.span = 0..self.span.len();
-        used
+    pub fn drain(&mut self) -> usize {
+        std::mem::take(&mut self.row.span.start)
     }
 }
 
-impl Row<'_> {
-    pub fn into_owned(self) -> Row<'static> {
-        Row { span: self.span, cells: self.cells.into_owned().into(), ends: self.ends.into_owned().into() }
+impl Row {
+    fn at(start: usize) -> Self {
+        Self { span: start..start, ..Self::default() }
     }
 
-    pub fn width(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn cell(&self, index: usize) -> Option<&[u8]> {
-        let end = *self.ends.get(index)?;
-        Some(&self.cells[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
-    }
-
-    /// The cells from `start` on that are not blank, with their places.
-    pub fn filled(&self, start: usize) -> impl Iterator<Item = (usize, &[u8])> {
-        let cells = (start..self.width()).filter_map(|index| Some((index, self.cell(index)?)));
-        cells.filter(|(_, cell)| !cell.trim_ascii().is_empty())
-    }
-
-    /// Whether at least `count` cells are not blank.
-    pub fn fills(&self, count: usize) -> bool {
-        self.filled(0).take(count).count() == count
+    /// Its text, to which the places of its cells refer.
+    pub fn text<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        &text[self.span.clone()]
     }
 }

@@ -13,7 +13,7 @@ const IN_MEMORY: usize = 4 << 20;
 const PIECE: usize = 32 << 10;
 
 /// Any number of hashes.
-pub struct Hoard {
+pub struct Spool {
     held: KeyBatch,
     /// The piece that was last read from disk.
     piece: KeyBatch,
@@ -24,8 +24,8 @@ pub struct Hoard {
     on_disk: u64,
 }
 
-impl Hoard {
-    /// A hoard for keys like those of the `empty` batch, which overflows into `folder`.
+impl Spool {
+    /// A spool for keys like those of the `empty` batch, which overflows into `folder`.
     pub fn new(empty: KeyBatch, folder: PathBuf) -> Self {
         Self { held: empty.clone(), piece: empty, folder, file: None, on_disk: 0 }
     }

@@ -1,11 +1,15 @@
 //! Standard output and standard error.
 
+mod delivery;
+mod printer;
+
 use std::fmt::{self, Display};
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Error, Result};
 
-use crate::input::Batch;
+pub use delivery::await_delivery;
+pub use printer::{Labels, Printer};
 
 /// Whoever was reading our output has stopped, as `head` does. It ends the run without a message.
 #[derive(Debug)]
@@ -42,28 +46,4 @@ pub fn widen_pipe() {
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "maybeset: {message}");
-}
-
-/// Prints chosen records as they were read.
-#[derive(Default)]
-pub struct Printer {
-    pending: Vec<u8>,
-    header: Vec<u8>,
-}
-
-impl Printer {
-    /// Prints the records whose answer is `wanted`, under their table's header unless that was the last one printed.
-    pub fn print(&mut self, batch: &Batch, answers: &[bool], wanted: bool) -> Result<()> {
-        self.pending.clear();
-        if let Some(header) = batch.header()
-            && header.trim_ascii_end() != self.header
-        {
-            self.header = header.trim_ascii_end().to_vec();
-            self.pending.extend_from_slice(header);
-        }
-        for (record, _) in batch.records().zip(answers).filter(|&(_, &answer)| answer == wanted) {
-            self.pending.extend_from_slice(record);
-        }
-        print(&self.pending)
-    }
 }

@@ -1,0 +1,110 @@
+//! Records that are lines, or that end in NUL.
+
+mod fields;
+mod json;
+
+use std::ops::Range;
+
+use super::fault::Fault;
+use super::records::Records;
+use super::source::BYTE_ORDER_MARK;
+use super::{Layout, Purpose};
+pub use fields::Fields;
+pub use json::JsonPath;
+pub(super) use json::starts_json;
+
+/// How to cut text into lines, and find the values in each.
+#[derive(Clone)]
+pub(super) struct Lines {
+    terminator: u8,
+    comment: Option<u8>,
+    place: Place,
+}
+
+/// The part of a line that holds its values.
+#[derive(Clone)]
+enum Place {
+    Whole,
+    Fields(Fields),
+    Json(JsonPath),
+}
+
+impl Lines {
+    pub fn new(layout: &Layout) -> Self {
+        let place = layout.field.map(Place::Fields).or_else(|| layout.json.clone().map(Place::Json));
+        Self { terminator: layout.terminator(), comment: layout.comment, place: place.unwrap_or(Place::Whole) }
+    }
+
+    /// Takes in the lines of `text`, which ends in a terminator.
+    pub fn split(&self, text: &[u8], records: &mut Records) -> Result<(), Fault> {
+        records.prepare(text, self.terminator);
+        let blanks_count = matches!(self.place, Place::Whole) && records.blanks_count();
+        match &self.place {
+            Place::Whole => self.each(
+                text,
+                records,
+                blanks_count,
+                #[inline(always)]
+                |records, span, line| records.push(span, line),
+            ),
+            Place::Fields(fields) => self.each(
+                text,
+                records,
+                false,
+                #[inline(always)]
+                |records, span, line| fields.push(records, span, line),
+            ),
+            Place::Json(path) => self.each(text, records, false, |records, span, line| {
+                records.push_found(span, |found| path.find(line, found))
+            }),
+        }
+    }
+
+    /// Calls `push` with each line that is not empty, less its line end and its comment.
+    #[inline(always)]
+    fn each(
+        &self,
+        text: &[u8],
+        records: &mut Records,
+        blanks_count: bool,
+        push: impl Fn(&mut Records, Range<usize>, &[u8]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let newlines = self.terminator == b'\n';
+        let mixed_ends = newlines && records.purpose == Purpose::Store && has_lone_cr(text);
+        let mut start = 0;
+        for end in memchr::memchr_iter(self.terminator, text) {
+            let mut line = &text[start..end];
+            // Files that were joined have a mark where each began.
+            while let Some(rest) = line.strip_prefix(BYTE_ORDER_MARK) {
+                line = rest;
+            }
+            let span = end - line.len()..end + 1;
+            start = end + 1;
+            // Windows makes CR CR LF of a CRLF that is written in text mode.
+            while newlines && let [rest @ .., b'\r'] = line {
+                line = rest;
+            }
+            if mixed_ends && line.contains(&b'\r') {
+                records
+                    .reject(span, "a CR inside this line may hide other keys: end every line the same way".into())?;
+            } else if let Some(at) = self.comment.and_then(|comment| memchr::memchr(comment, line)) {
+                let line = line[..at].trim_ascii_end();
+                if !line.is_empty() {
+                    push(records, span, line)?;
+                }
+            } else if !line.is_empty() && (blanks_count || !line.trim_ascii_start().is_empty()) {
+                push(records, span, line)?;
+            } else if matches!(self.place, Place::Whole) {
+                records.push_empty_line(span)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a CR stands anywhere but before an LF.
+fn has_lone_cr(text: &[u8]) -> bool {
+    // A fold, unlike `any`, has no early exit and so vectorises.
+    let is_lone = |(&byte, &next): (&u8, &u8)| (byte == b'\r') & (next != b'\n');
+    memchr::memchr(b'\r', text).is_some() && text.iter().zip(&text[1..]).fold(false, |any, pair| any | is_lone(pair))
+}

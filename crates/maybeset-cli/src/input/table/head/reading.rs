@@ -1,0 +1,84 @@
+//! A table's first rows, as one delimiter would cut them.
+
+use crate::input::table::cells::Dialect;
+use crate::input::table::rows::{Row, Rows};
+
+/// The delimiters that a table may have without saying so.
+pub(super) const DELIMITERS: [u8; 3] = *b"\t;,";
+/// The header has to be among this many rows that are not blank.
+pub(super) const HEAD_ROWS: usize = 50;
+
+/// The rows that one dialect finds.
+pub(super) struct Reading {
+    pub dialect: Dialect,
+    pub parser: Rows,
+    /// The rows that are not blank.
+    pub rows: Vec<Row>,
+    /// The first two rows that have the column's name: each one's place in `rows`, and the first two such cells.
+    pub naming: Vec<(usize, Vec<usize>)>,
+}
+
+impl Reading {
+    /// A reading of the text from `start` on.
+    pub fn new(dialect: Dialect, start: usize) -> Self {
+        Self { dialect, parser: Rows::new(dialect, 0, start), rows: Vec::new(), naming: Vec::new() }
+    }
+
+    /// Takes in the rows that `text` has gained, looks for `name` in them, and returns their number.
+    pub fn extend(&mut self, text: &[u8], name: Option<&str>) -> usize {
+        let before = self.rows.len();
+        while self.rows.len() < HEAD_ROWS
+            && let Some(row) = self.parser.next(text)
+        {
+            // A row of other delimiters alone is as blank to this reading as it is to theirs.
+            if row.reach == 0
+                || row.text(text).iter().all(|byte| DELIMITERS.contains(byte) || byte.is_ascii_whitespace())
+            {
+                continue;
+            }
+            if let Some(name) = name.filter(|_| self.naming.len() < 2) {
+                let places = self.places_of(name, &row, text);
+                self.naming.extend((!places.is_empty()).then_some((self.rows.len(), places)));
+            }
+            self.rows.push(row);
+        }
+        self.rows.len() - before
+    }
+
+    /// The first two cells of a row that are `name` exactly, or failing that, in another letter case.
+    pub fn places_of(&self, name: &str, row: &Row, text: &[u8]) -> Vec<usize> {
+        let places = |is_it: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            let text = row.text(text);
+            let cells = self.dialect.cells(text).take(row.reach).enumerate();
+            let named = cells.filter(|(_, cell)| is_it(String::from_utf8_lossy(&cell.value(text)).trim()));
+            named.map(|(index, _)| index).take(2).collect()
+        };
+        let (exact, lower) = (places(&|cell| cell == name), name.to_lowercase());
+        let same_letters = |cell: &str| cell.chars().flat_map(char::to_lowercase).eq(lower.chars());
+        if exact.is_empty() { places(&same_letters) } else { exact }
+    }
+
+    /// The most common value of `measure` above 1, and how many rows have it. The larger value wins a tie.
+    fn usual(&self, measure: fn(&Row) -> usize) -> Option<(usize, usize)> {
+        let rows_of = |value| self.rows.iter().filter(|row| measure(row) == value).count();
+        let values = self.rows.iter().map(measure).filter(|&value| value > 1);
+        values.map(|value| (value, rows_of(value))).max_by_key(|&(value, rows)| (rows, value))
+    }
+
+    /// The number of cells that most rows have.
+    pub fn usual_width(&self) -> usize {
+        self.usual(|row| row.width).map_or(1, |(width, _)| width)
+    }
+
+    /// How many rows agree that this is a table of several columns.
+    pub fn evenness(&self) -> usize {
+        // A stray quote hides the rows after it from the right delimiter alone, which must not lose by that.
+        self.usual(|row| row.width).map_or(usize::from(self.parser.is_open_after_delimiter()), |(_, rows)| rows)
+    }
+
+    /// The place of the first row that reaches as far as most do.
+    pub fn first_full_row(&self) -> usize {
+        let reach = self.usual(|row| row.reach).map_or(1, |(reach, _)| reach);
+        self.rows.iter().position(|row| row.reach >= reach).unwrap_or(0)
+    }
+}

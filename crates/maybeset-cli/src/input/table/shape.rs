@@ -1,0 +1,83 @@
+//! What a table looks like, and whether each row agrees.
+
+use std::borrow::Cow;
+
+use super::cells::Dialect;
+use super::rows::{Row, Rows};
+use crate::input::fault::Fault;
+
+pub(super) const NO_QUOTES: &str = "if quotes are ordinary characters here, give --no-quotes";
+
+/// How to read a table.
+pub(super) struct Shape {
+    pub dialect: Dialect,
+    pub header: Option<Row>,
+    /// The place of the key column, from 0.
+    pub index: usize,
+    /// The cells in the header, or without one, in most of the first rows.
+    pub width: usize,
+    /// Whether blanks stand around the cells only to line them up.
+    pub padded: bool,
+}
+
+impl Shape {
+    /// What a row has in the key column, or why the row is a bad one.
+    #[inline(always)]
+    pub fn value<'a>(&self, row: &Row, text: &'a [u8]) -> Result<Cow<'a, [u8]>, String> {
+        match &row.cell {
+            _ if row.has_text_after_quote => Err(text_after_quote()),
+            None => Err(self.too_short(row)),
+            Some(_) if self.header.is_some() && row.reach > self.width => Err(format!(
+                "this row has {} cells and the header has {}: a cell that holds the delimiter needs quotes",
+                row.width, self.width
+            )),
+            Some(cell) => Ok(cell.value(row.text(text))),
+        }
+    }
+
+    fn too_short(&self, row: &Row) -> String {
+        let advice = match self.header {
+            Some(_) => "",
+            None => ": give --header if it is a title above a header, or --delimiter if the table has another",
+        };
+        format!("this row ends at column {}, and the keys are in column {}{advice}", row.width, self.index + 1)
+    }
+
+    /// Fails if a stray quote may have joined several rows into this one. Such a row can never be skipped, since
+    /// there is no telling how many keys it hides.
+    pub fn check_row_ends(&self, row: &Row, text: &[u8], trusts_quotes: bool) -> Result<(), Fault> {
+        let text = row.text(text);
+        if memchr::memchr2(b'\n', b'\r', text.trim_ascii_end()).is_none() {
+            return Ok(());
+        }
+        let cause = if row.has_text_after_quote {
+            text_after_quote()
+        } else if !trusts_quotes && self.looks_like_rows(row, text) {
+            format!("a quoted cell here holds lines that look like rows: {NO_QUOTES}; if it is one cell, give --quotes")
+        } else {
+            return Ok(());
+        };
+        Err(Fault { offset: row.span.start, cause })
+    }
+
+    /// Whether the lines of a row would pass for rows themselves, were quotes ordinary characters.
+    fn looks_like_rows(&self, row: &Row, text: &[u8]) -> bool {
+        let mut parser = Rows::new(Dialect { quotes: false, ..self.dialect }, 0, 0);
+        // The parser holds back a final CR, so the last line is given with an end of its own.
+        let ended = if text.ends_with(b"\r") { Cow::Owned([text, b"\n"].concat()) } else { Cow::Borrowed(text) };
+        let (mut lines, mut whole, mut delimiters) = (0u64, 0u64, 0);
+        while let Some(line) = parser.next(&ended) {
+            lines += u64::from(line.reach > 0);
+            whole += u64::from(line.reach > 0 && (line.width == self.width || line.width == row.width));
+            delimiters += line.width - 1;
+        }
+        // Prose has commas, so there nearly every line has to be as wide as the table. Logs and tab-separated files
+        // often have uneven rows, but seldom a cell that holds both a line end and the delimiter.
+        let hides_blank_delimiter = matches!(self.dialect.delimiter, Some(b' ' | b'\t')) && delimiters >= row.width;
+        hides_blank_delimiter || (whole >= 2 && 4 * whole > 3 * lines)
+    }
+}
+
+fn text_after_quote() -> String {
+    format!("a cell goes on after its closing quote: {NO_QUOTES}")
+}

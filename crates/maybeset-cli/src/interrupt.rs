@@ -1,0 +1,42 @@
+//! Putting off Ctrl-C and `kill` until a run has recorded or discarded its work.
+
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Result, ensure};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+/// The signal that has come, or 0.
+static PENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+/// From now on, these signals only make [`check`] fail.
+pub fn defer() -> io::Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_usize(signal, PENDING.clone(), signal as usize)?;
+    }
+    Ok(())
+}
+
+/// Fails if a signal has come.
+pub fn check() -> Result<()> {
+    ensure!(PENDING.load(Ordering::Relaxed) == 0, Interrupted);
+    Ok(())
+}
+
+/// Dies of the signal that was put off, if there is one, so that a shell can see why we stopped.
+pub fn resume() {
+    if let signal @ 1.. = PENDING.load(Ordering::Relaxed) {
+        _ = signal_hook::low_level::emulate_default_handler(signal as i32);
+    }
+}
+
+/// A signal has ended the run. That needs no message.
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("interrupted")
+    }
+}
