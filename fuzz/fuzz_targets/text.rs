@@ -1,54 +1,53 @@
-//! The command line's readers of numbers, lines and tables.
+//! The command line's readers of numbers, compressed files, lines, fields and tables.
 #![no_main]
 
-use std::io::{self, Read};
+use std::io::Read;
 
-use maybeset::{Encoding, KeyBatch};
-use maybeset_cli::input::{Batch, Layout, Reader, decode};
-use maybeset_cli::numbers::{parse_count, parse_rate, parse_size};
+use maybeset::Encoding;
+use maybeset_cli::input::{Purpose, decode};
+use maybeset_cli::numbers::{parse_count, parse_duration, parse_rate, parse_size};
+use maybeset_fuzz::text::{layout, read};
 
-/// Text that arrives in pieces of this many bytes.
-struct Pieces<R>(R, usize);
-
-impl<R: Read> Read for Pieces<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(&mut buffer[..self.1])
-    }
-}
-
-/// The records and their hashes, unless the text is refused.
-fn read(bytes: &[u8], piece: usize, layout: &Layout, encoding: Encoding) -> Option<(Vec<Vec<u8>>, Vec<u64>)> {
-    let mut text = Vec::new();
-    io::BufReader::new(decode(bytes).ok()?).take(1 << 16).read_to_end(&mut text).ok()?;
-    let mut reader = Reader::new(Pieces(&text[..], piece), "input", layout);
-    let (mut batch, mut records, mut hashes) = (Batch::new(KeyBatch::new(encoding, 0)), Vec::new(), Vec::new());
-    loop {
-        let more = reader.fill(&mut batch).ok()?;
-        records.extend(batch.records().map(<[u8]>::to_vec));
-        hashes.extend_from_slice(batch.keys().hashes());
-        assert_eq!(records.len(), hashes.len());
-        if !more {
-            return Some((records, hashes));
-        }
-    }
-}
+/// Each with whether its keys are independent of how the text arrives. A table's delimiter, and a header that is found
+/// by its width, are settled from the rows that have come.
+const PLACES: [(&str, bool); 16] = [
+    ("", true),
+    ("-z", true),
+    ("--field 1", true),
+    ("--field 3", true),
+    ("--field 2-", true),
+    ("--field 2 -z", true),
+    ("--json k", true),
+    ("--column k --delimiter ,", true),
+    ("--column k --delimiter , --header=2", true),
+    ("--column 2 --delimiter , --quotes", true),
+    ("--column 1 --delimiter tab --no-quotes", true),
+    ("--column k", false),
+    ("--column 1", false),
+    ("--column 2", false),
+    ("--column 2 --header", false),
+    ("--column 1 --header=3", false),
+];
+const EXTRAS: [&str; 3] = ["--comment #", "--skip-bad", r"--match =(\d*)|k"];
+const PURPOSES: [Purpose; 4] = [Purpose::Ask, Purpose::AskAndShow, Purpose::Store, Purpose::Dedup { empty_line: 0 }];
+const ENCODINGS: [Encoding; 4] = [Encoding::Bytes, Encoding::Integer, Encoding::Hex, Encoding::Loose];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let &[options, piece, ref bytes @ ..] = data else { return };
+    let &[options, usage, ref bytes @ ..] = data else { return };
+    let [options, usage] = [options, usage].map(usize::from);
     if let Ok(text) = str::from_utf8(bytes) {
-        _ = (parse_count(text), parse_size(text), parse_rate(text));
+        _ = (parse_count(text), parse_size(text), parse_rate(text), parse_duration(text));
     }
-    let column = [None, Some("k"), Some("1"), Some("2")][usize::from(options & 3)];
-    let layout = Layout {
-        column: column.map(|name| name.parse().unwrap()),
-        delimiter: (options & 4 != 0).then_some(b','),
-        header: options & 8 != 0,
-        null: options & 16 != 0 && column.is_none(),
-    };
-    let encoding = [Encoding::Bytes, Encoding::Integer, Encoding::Hex, Encoding::Loose][usize::from(options >> 6)];
-    let [whole, in_pieces] = [1 << 16, usize::from(piece) + 1].map(|piece| read(bytes, piece, &layout, encoding));
-    // A table's shape is settled from the rows that have come, so only these cannot depend on the pieces.
-    if column.is_none() || (layout.delimiter.is_some() && (column == Some("k") || !layout.header)) {
+    let (place, is_steady) = PLACES[options & 15];
+    let extras = EXTRAS.iter().enumerate().filter(|(bit, _)| options & 16 << bit != 0);
+    let Some(layout) = layout(&extras.fold(place.to_owned(), |all, (_, extra)| all + " " + extra)) else { return };
+    let mut text = Vec::new();
+    if !decode(bytes, layout.terminator()).is_ok_and(|decoded| decoded.take(1 << 16).read_to_end(&mut text).is_ok()) {
+        return;
+    }
+    let (purpose, encoding) = (PURPOSES[usage & 3], ENCODINGS[usage >> 2 & 3]);
+    let [whole, in_pieces] = [1 << 16, (usage >> 4) + 1].map(|piece| read(&text, piece, &layout, encoding, purpose));
+    if is_steady {
         assert_eq!(whole, in_pieces);
     }
 });

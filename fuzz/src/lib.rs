@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod model;
+pub mod text;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use maybeset::{AnyFilter, Encoding, KeyBatch, Kind, simd::Level};
