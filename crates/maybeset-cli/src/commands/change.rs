@@ -5,10 +5,27 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use maybeset::{AnyFilter, Error, KeyBatch};
 
+use super::promise::{self, Promise};
 use crate::input::{Input, Purpose, Stream};
 use crate::keys::{Keys, batch_for};
 use crate::store::Target;
 
+#[derive(clap::Args)]
+pub struct Add {
+    #[command(flatten)]
+    promise: Promise,
+
+    #[command(flatten)]
+    change: Change,
+}
+
+impl Add {
+    pub fn run(self) -> Result<()> {
+        self.change.apply(&self.promise, |filter, keys| Ok(filter.insert_many(keys)?), insert_all)
+    }
+}
+
+/// The arguments of `remove`, which `add` has too.
 #[derive(clap::Args)]
 pub struct Change {
     /// The filter to change
@@ -23,17 +40,14 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn add(self) -> Result<()> {
-        self.apply(|filter, keys| Ok(filter.insert_many(keys)?), insert_all)
-    }
-
     pub fn remove(self) -> Result<()> {
-        self.apply(AnyFilter::remove_all, remove_all)
+        self.apply(&Promise::default(), AnyFilter::remove_all, remove_all)
     }
 
     /// Runs `change`, once `attempt` has shown with no keys that this filter allows it.
     fn apply(
         self,
+        promise: &Promise,
         attempt: fn(&mut AnyFilter, &KeyBatch) -> maybeset::Result<()>,
         change: fn(&mut AnyFilter, &mut Stream) -> Result<()>,
     ) -> Result<()> {
@@ -41,6 +55,7 @@ impl Change {
         let (target, filter) = Target::update(&self.filter)?;
         let mut filter = filter.with_context(|| format!("{name}: no such file: `maybeset build` makes a filter"))?;
         let keys = batch_for(&mut filter, self.keys, &self.filter)?;
+        promise.bind(&mut filter, &self.filter)?;
         attempt(&mut filter, &keys).with_context(|| name.to_string())?;
         let mut stream = Stream::start(self.input, keys, Purpose::Store, false)?;
         change(&mut filter, &mut stream).with_context(|| format!("{name} is unchanged"))?;
@@ -53,8 +68,10 @@ pub fn insert_all(filter: &mut AnyFilter, stream: &mut Stream) -> Result<()> {
     while let Some(batch) = stream.next()? {
         filter.insert_many(batch.keys()).map_err(|stop| {
             let advice = match stop.cause {
-                Error::Full { .. } => "; build it with a larger --capacity, or with --kind growing",
-                _ => "",
+                Error::Full { .. } => {
+                    format!("; build it with a larger --capacity, or with --kind growing{}", promise::advice(filter))
+                }
+                _ => String::new(),
             };
             batch.error_at(stop.inserted, format_args!("{}{advice}", stop.cause))
         })?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use maybeset::Error;
 
+use super::promise::{self, Promise};
 use crate::store::{self, Target};
 
 pub const EXAMPLES: &str = "\
@@ -23,6 +24,9 @@ pub struct Merge {
     #[arg(short, long, value_name = "FILTER")]
     output: PathBuf,
 
+    #[command(flatten)]
+    promise: Promise,
+
     /// Replace a file that is not a filter
     #[arg(long)]
     force: bool,
@@ -38,6 +42,7 @@ impl Merge {
         self.shards.iter().try_for_each(|shard| target.check_may_read(shard))?;
         let (first, rest) = self.shards.split_first().context("no filter to merge")?;
         let mut merged = store::read(first)?;
+        self.promise.bind(&mut merged, first)?;
         for path in rest {
             let (shard, watch) = store::open(path)?;
             merged.merge(&shard).map_err(|cause| {
@@ -50,7 +55,8 @@ impl Merge {
                     Error::MergeBreaksRate { .. } => ", with --capacity",
                     _ => "",
                 };
-                anyhow!("cannot merge {} into {}: {cause}{advice}", path.display(), first.display())
+                let more = if matches!(cause, Error::Full { .. }) { promise::advice(&merged) } else { "" };
+                anyhow!("cannot merge {} into {}: {cause}{advice}{more}", path.display(), first.display())
             })?;
             watch.check()?;
         }

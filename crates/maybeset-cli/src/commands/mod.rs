@@ -7,6 +7,7 @@ mod dedup;
 mod info;
 mod merge;
 mod plan;
+mod promise;
 
 use std::process::ExitCode;
 
@@ -28,7 +29,7 @@ pub enum Command {
     Check(check::Check),
     /// Add keys to a filter: all of them, or none
     #[command(after_help = "Example:\n  maybeset add blocked.mbs more.txt")]
-    Add(change::Change),
+    Add(change::Add),
     /// Remove keys that were added: all of them, or none
     #[command(after_help = "Example:\n  maybeset remove sessions.mbs expired.txt")]
     Remove(change::Change),
@@ -67,7 +68,7 @@ impl Command {
         match self {
             Self::Check(check) => return Ok(if check.run()? { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
             Self::Build(build) => build.run(),
-            Self::Add(change) => change.add(),
+            Self::Add(add) => add.run(),
             Self::Remove(change) => change.remove(),
             Self::Dedup(dedup) => dedup.run(),
             Self::Merge(merge) => merge.run(),

@@ -46,6 +46,26 @@ fn every_format_takes_more_keys_and_merges() {
 }
 
 #[test]
+fn a_filter_that_records_no_rate_is_still_never_overfilled() {
+    let options = "--format parquet --keys text --capacity 1000";
+    let sandbox = Sandbox::with_filter(options, keys(0..1000));
+    for (name, first) in [("b", 1000), ("c", 2000)] {
+        sandbox.run(&format!("build -o {name} {options}"), keys(first..first + 1000)).prints("");
+    }
+    for command in ["add f --keys text", "merge f b c -o f"] {
+        sandbox.refuses(command, keys(1000..11_000), &["full", "records no rate", "--rate"]);
+    }
+    sandbox.refuses("add f --keys text --rate 1%", keys(1000..2200), &["full"]);
+    sandbox.run("merge f b c -o all --rate 30%", "").prints("");
+    sandbox.run("add f --keys text --rate 30%", keys(1000..3000)).prints("");
+    assert!(sandbox.read("f") == sandbox.read("all"));
+
+    let native = Sandbox::with_filter("--capacity 10", "a\n");
+    native.refuses("add f --rate 5%", "b\n", &["f: --rate", "differs"]);
+    native.run("add f --rate 1%", "b\n").prints("");
+}
+
+#[test]
 fn the_key_type_is_never_guessed() {
     let sandbox = Sandbox::with_filter("--format spark --keys int", numbers(0..100));
     for arguments in ["check f", "add f", "build --format spark -o f"] {
