@@ -72,9 +72,12 @@ impl Shape {
             delimiters += line.width - 1;
         }
         // Prose has commas, so there nearly every line has to be as wide as the table. Logs and tab-separated files
-        // often have uneven rows, but seldom a cell that holds both a line end and the delimiter.
+        // often have uneven rows, but seldom a cell that holds both a line end and the delimiter. A doubled quote
+        // shows that such a cell was quoted on purpose.
         let hides_blank_delimiter = matches!(self.dialect.delimiter, Some(b' ' | b'\t')) && delimiters >= row.width;
-        hides_blank_delimiter || (whole >= 2 && 4 * whole > 3 * lines)
+        let doubles_quotes =
+            || self.dialect.cells(text).any(|cell| cell.quoted.is_some() && cell.raw(text).contains(&b'"'));
+        (whole >= 2 && 4 * whole > 3 * lines) || (hides_blank_delimiter && !doubles_quotes())
     }
 }
 
