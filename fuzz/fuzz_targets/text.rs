@@ -2,9 +2,10 @@
 #![no_main]
 
 use std::io::Read;
+use std::sync::LazyLock;
 
 use maybeset::Encoding;
-use maybeset_cli::input::{Purpose, decode};
+use maybeset_cli::input::{Layout, Purpose, decode};
 use maybeset_cli::numbers::{parse_count, parse_duration, parse_rate, parse_size};
 use maybeset_fuzz::text::{layout, read};
 
@@ -32,22 +33,29 @@ const EXTRAS: [&str; 3] = ["--comment #", "--skip-bad", r"--match =(\d*)|k"];
 const PURPOSES: [Purpose; 4] = [Purpose::Ask, Purpose::AskAndShow, Purpose::Store, Purpose::Dedup { empty_line: 0 }];
 const ENCODINGS: [Encoding; 4] = [Encoding::Bytes, Encoding::Integer, Encoding::Hex, Encoding::Loose];
 
+/// Every place with every choice of extras, where they go together. Parsing options takes longer than reading an input.
+static LAYOUTS: LazyLock<[Option<(Layout, bool)>; PLACES.len() << EXTRAS.len()]> = LazyLock::new(|| {
+    std::array::from_fn(|index| {
+        let ((place, is_steady), chosen) = (PLACES[index % PLACES.len()], index / PLACES.len());
+        let extras = EXTRAS.iter().enumerate().filter(|(bit, _)| chosen >> bit & 1 == 1);
+        Some((layout(&extras.fold(place.to_owned(), |all, (_, extra)| all + " " + extra))?, is_steady))
+    })
+});
+
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let &[options, usage, ref bytes @ ..] = data else { return };
     let [options, usage] = [options, usage].map(usize::from);
     if let Ok(text) = str::from_utf8(bytes) {
         _ = (parse_count(text), parse_size(text), parse_rate(text), parse_duration(text));
     }
-    let (place, is_steady) = PLACES[options & 15];
-    let extras = EXTRAS.iter().enumerate().filter(|(bit, _)| options & 16 << bit != 0);
-    let Some(layout) = layout(&extras.fold(place.to_owned(), |all, (_, extra)| all + " " + extra)) else { return };
+    let Some((layout, is_steady)) = &LAYOUTS[options % LAYOUTS.len()] else { return };
     let mut text = Vec::new();
     if !decode(bytes, layout.terminator()).is_ok_and(|decoded| decoded.take(1 << 16).read_to_end(&mut text).is_ok()) {
         return;
     }
     let (purpose, encoding) = (PURPOSES[usage & 3], ENCODINGS[usage >> 2 & 3]);
-    let [whole, in_pieces] = [1 << 16, (usage >> 4) + 1].map(|piece| read(&text, piece, &layout, encoding, purpose));
-    if is_steady {
+    let [whole, in_pieces] = [1 << 16, (usage >> 4) + 1].map(|piece| read(&text, piece, layout, encoding, purpose));
+    if *is_steady {
         assert_eq!(whole, in_pieces);
     }
 });

@@ -66,7 +66,7 @@ pub fn check_holds_no_data(path: &Path) -> Result<()> {
     if !has_contents(path) {
         return Ok(());
     }
-    // Our own signature is proof enough, even on a damaged file. Most other formats have none, so they have to load.
+    // Our own signature is proof enough, even on a damaged file. Most others have none, so they have to load.
     let mut head = Vec::new();
     fs::File::open(path).and_then(|file| file.take(8).read_to_end(&mut head)).context(path.display().to_string())?;
     let is_table = |filter: &AnyFilter| filter.foreign().and_then(ForeignFilter::column).is_some();

@@ -2,7 +2,7 @@
 
 use crate::sandbox::{Outcome, Sandbox};
 
-/// Runs a command on `input` in 400 MB of address space. The allocator's arena for each thread would reserve most of it.
+/// Runs a command on `input` in 400 MB of address space. An allocator arena for each thread would fill that.
 fn capped(sandbox: &Sandbox, arguments: &str, input: String) -> Outcome {
     sandbox.write("huge", input);
     sandbox.shell(&format!("ulimit -v 400000; MALLOC_ARENA_MAX=1 maybeset {arguments} huge"))

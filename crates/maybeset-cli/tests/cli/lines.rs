@@ -81,10 +81,12 @@ fn a_format_is_recognised_when_its_first_byte_comes_alone() {
 }
 
 #[test]
-fn lines_that_end_in_cr_are_never_joined() {
+fn lines_never_run_together() {
     let (sandbox, list) = (Sandbox::with_filter("", "a\n"), keys(0..300_000));
     sandbox.run("dedup", list.replace('\n', "\r") + "k0\n").prints(&list);
     sandbox.refuses("build -o f", "a\nb\rc\n", &["standard input:2:", "CR"]);
+    sandbox.refuses("build -o f", "\u{feff}a\nb\u{feff}c\n", &["standard input:2:", "byte-order mark"]);
+    sandbox.finds("--json k", "{}\n{\r\"k\":\"a\u{feff}b\"}\n", &["a\u{feff}b"]);
     sandbox.run("dedup", "50%\r100%\n").prints("50%\r100%\n");
 }
 

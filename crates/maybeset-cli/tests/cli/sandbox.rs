@@ -91,7 +91,7 @@ impl Sandbox {
     /// Checks that `options` find just these keys in `input`, each as many times as it is given.
     #[track_caller]
     pub fn finds(&self, options: &str, input: impl AsRef<[u8]>, keys: &[&str]) {
-        let build = "build --kind cuckoo --rate 1e-8 --force -o -";
+        let build = "build --kind cuckoo --rate 1e-8 -o -";
         let expected = self.run(&format!("{build} -z"), keys.join("\0")).stdout;
         let outcome = self.run(&format!("{build} {options}"), &input);
         outcome.text();

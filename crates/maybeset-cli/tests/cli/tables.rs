@@ -111,6 +111,8 @@ fn a_doubtful_table_is_refused_with_the_cause() {
         ("email", "how\nphone\nemail\npost\n".into(), &["no column \"email\""]),
         ("1 --header", "email,\na@x,1\nb@x,2\n".into(), &["table:1:", "--header=1 or --header=2"]),
         ("2 --header", "a,b\n1,x,y\n2,x,y\n".into(), &["--header=1 or --header=2"]),
+        ("1 --header", "name\nOkafor, Ada\nSato, Emi\n".into(), &["--header=1 or --header=2"]),
+        ("2 --header", "id,\n\n1,a@x\n\n2,b@x\n".into(), &["--header=1 or --header=3"]),
         ("1 --header=9", CLEAN.into(), &["ends before"]),
         ("2", "{\"id\":1,\"text\":\"Hello, Ann\"}\n{\"id\":2,\"text\":\"Hello, Bob\"}\n".into(), &["--json"]),
         ("1", "[\n  {\"id\": 1},\n  {\"id\": 2}\n]\n".into(), &["--json"]),

@@ -36,7 +36,8 @@ pub struct Build {
     output: PathBuf,
 
     /// The share of other keys that may be taken for members, such as 0.001 or 0.1%
-    #[arg(long, value_name = "P", default_value_t = DEFAULT_RATE, value_parser = parse_rate, allow_negative_numbers = true)]
+    #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
+    #[arg(default_value_t = DEFAULT_RATE)]
     rate: f64,
 
     /// The keys to make room for, such as 10M [default: as many as the input has]
@@ -108,7 +109,7 @@ impl Build {
             ensure!(!stream.has_records(), "no line has a key, so {name} would match nothing: --force makes it anyway");
             ensure!(
                 self.capacity.is_some() || !store::has_contents(&self.output),
-                "the input is empty, so {name} is unchanged: give --capacity or --force to replace it with an empty filter"
+                "the input is empty, so {name} is unchanged: give --capacity or --force to empty it"
             );
         }
         target.save(&filter)

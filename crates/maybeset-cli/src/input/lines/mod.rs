@@ -70,7 +70,9 @@ impl Lines {
         push: impl Fn(&mut Records, Range<usize>, &[u8]) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let newlines = self.terminator == b'\n';
-        let mixed_ends = newlines && records.purpose == Purpose::Store && has_lone_cr(text);
+        // A list must lose no key, while a log may hold anything. JSON has its own check, in the parser.
+        let is_list = newlines && records.purpose == Purpose::Store && !matches!(self.place, Place::Json(_));
+        let may_hide_lines = is_list && (has_lone_cr(text) || has_mark(text));
         let mut start = 0;
         for end in memchr::memchr_iter(self.terminator, text) {
             let mut line = &text[start..end];
@@ -84,9 +86,8 @@ impl Lines {
             while newlines && let [rest @ .., b'\r'] = line {
                 line = rest;
             }
-            if mixed_ends && line.contains(&b'\r') {
-                records
-                    .reject(span, "a CR inside this line may hide other keys: end every line the same way".into())?;
+            if may_hide_lines && let Some(cause) = hidden_line(line) {
+                records.reject(span, cause.into())?;
             } else if let Some(at) = self.comment.and_then(|comment| memchr::memchr(comment, line)) {
                 let line = line[..at].trim_ascii_end();
                 if !line.is_empty() {
@@ -100,6 +101,18 @@ impl Lines {
         }
         Ok(())
     }
+}
+
+/// The sign that a line is really several, if it has one.
+fn hidden_line(line: &[u8]) -> Option<&'static str> {
+    if memchr::memchr(b'\r', line).is_some() {
+        return Some("a CR inside this line may hide other keys: end every line the same way");
+    }
+    has_mark(line).then_some("a byte-order mark inside this line shows a join: end each file with a line end first")
+}
+
+fn has_mark(text: &[u8]) -> bool {
+    memchr::memchr_iter(BYTE_ORDER_MARK[0], text).any(|at| text[at..].starts_with(BYTE_ORDER_MARK))
 }
 
 /// Whether a CR stands anywhere but before an LF.

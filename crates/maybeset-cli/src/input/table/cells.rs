@@ -20,10 +20,17 @@ pub(super) struct Dialect {
 pub(super) struct Cell {
     /// All that lies between its delimiters.
     span: Range<usize>,
-    /// What lies between its quotes, if it has them.
-    pub quoted: Option<Range<usize>>,
+    pub quoted: Option<Quoted>,
     /// Where its row's line end is, if it is the last cell.
     pub line_end: Option<usize>,
+}
+
+/// What lies between a cell's quotes.
+#[derive(Clone)]
+pub(super) struct Quoted {
+    span: Range<usize>,
+    pub has_line_end: bool,
+    pub has_doubled_quote: bool,
 }
 
 /// A scanner that can be given the same row again once more of it has come, and carries on where it was.
@@ -34,15 +41,15 @@ pub(super) struct Cells {
     state: State,
     /// Where the cell under way starts, and how far it has been scanned.
     span: Range<usize>,
-    quoted: Option<Range<usize>>,
+    quoted: Option<Quoted>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     /// In the blanks that may stand before an opening quote.
     Padding,
-    /// Within the quotes, whose text starts at this offset.
-    Quoted(usize),
+    /// Within the quotes.
+    Quoted,
     /// In an unquoted cell, or past the closing quote.
     Bare,
     /// In the comment that starts at this offset.
@@ -71,7 +78,7 @@ impl Cells {
     }
 
     pub fn is_within_quotes(&self) -> bool {
-        matches!(self.state, State::Quoted(_))
+        self.state == State::Quoted
     }
 
     /// The next whole cell of the row at the start of `row`. After the last, the scanner is ready for another row.
@@ -83,18 +90,25 @@ impl Cells {
             self.state = State::Bare;
             if first == b'"' && self.dialect.quotes {
                 self.span.end += 1;
-                self.state = State::Quoted(self.span.end);
+                let span = self.span.end..self.span.end;
+                self.quoted = Some(Quoted { span, has_line_end: false, has_doubled_quote: false });
+                self.state = State::Quoted;
             }
         }
-        while let State::Quoted(start) = self.state {
-            self.span.end = memchr::memchr(b'"', &row[self.span.end..]).map_or(row.len(), |at| self.span.end + at);
-            // The byte after a quote tells a doubled quote from a closing one.
-            if *row.get(self.span.end + 1)? == b'"' {
-                self.span.end += 2;
-            } else {
-                (self.quoted, self.state) = (Some(start..self.span.end), State::Bare);
-                self.span.end += 1;
+        while let (State::Quoted, Some(quoted)) = (self.state, &mut self.quoted) {
+            let rest = &row[self.span.end..];
+            self.span.end += memchr::memchr3(b'"', b'\n', b'\r', rest).unwrap_or(rest.len());
+            match row[self.span.end..] {
+                // It takes the byte after a quote to tell a doubled quote from a closing one.
+                [] | [b'"'] => return None,
+                [b'"', b'"', ..] => {
+                    quoted.has_doubled_quote = true;
+                    self.span.end += 1;
+                }
+                [b'"', ..] => (quoted.span.end, self.state) = (self.span.end, State::Bare),
+                _ => quoted.has_line_end = true,
             }
+            self.span.end += 1;
         }
         if self.state == State::Bare {
             let rest = &row[self.span.end..];
@@ -131,14 +145,14 @@ impl Cell {
     /// Its text within any quotes, in which quotes are still doubled.
     #[inline(always)]
     pub fn raw<'a>(&self, row: &'a [u8]) -> &'a [u8] {
-        &row[self.quoted.clone().unwrap_or(self.span.clone())]
+        &row[self.quoted.as_ref().map_or(&self.span, |quoted| &quoted.span).clone()]
     }
 
     /// What it holds.
     #[inline(always)]
     pub fn value<'a>(&self, row: &'a [u8]) -> Cow<'a, [u8]> {
         let raw = self.raw(row);
-        if self.quoted.is_none() || !raw.contains(&b'"') {
+        if !self.quoted.as_ref().is_some_and(|quoted| quoted.has_doubled_quote) {
             return raw.into();
         }
         let mut second = true;
@@ -152,7 +166,7 @@ impl Cell {
     /// Whether anything but blanks follows its closing quote.
     #[inline(always)]
     pub fn has_text_after_quote(&self, row: &[u8]) -> bool {
-        self.quoted.as_ref().is_some_and(|quoted| !row[quoted.end + 1..self.span.end].trim_ascii().is_empty())
+        self.quoted.as_ref().is_some_and(|quoted| !row[quoted.span.end + 1..self.span.end].trim_ascii().is_empty())
     }
 
     /// Whether it starts with a blank.

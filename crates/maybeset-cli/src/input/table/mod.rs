@@ -65,9 +65,7 @@ impl Table {
             if std::mem::take(&mut is_first) {
                 records.prepare(text, b'\n');
             }
-            if row.has_quotes {
-                shape.check_row_ends(&row, text, self.trusts_quotes)?;
-            }
+            shape.check_row_ends(&row, text, self.trusts_quotes)?;
             if row.reach == 0 {
                 continue;
             }

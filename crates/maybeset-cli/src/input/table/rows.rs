@@ -25,7 +25,9 @@ pub(super) struct Row {
     pub reach: usize,
     /// The wanted cell, if it has that many.
     pub cell: Option<Cell>,
-    pub has_quotes: bool,
+    /// Whether a quoted cell holds a line end.
+    pub spans_lines: bool,
+    pub has_doubled_quote: bool,
     pub has_text_after_quote: bool,
 }
 
@@ -33,6 +35,11 @@ impl Rows {
     /// A parser of the text from `start` on.
     pub fn new(dialect: Dialect, wanted: usize, start: usize) -> Self {
         Self { cells: Cells::new(dialect), wanted, row: Row::at(start) }
+    }
+
+    /// A parser for which every line is a row of one cell.
+    pub fn lines() -> Self {
+        Self::new(Dialect { delimiter: None, quotes: false, comment: None }, 0, 0)
     }
 
     /// The next whole row of `text`, blank or not.
@@ -56,8 +63,9 @@ impl Rows {
             if !cell.raw(rest).trim_ascii_start().is_empty() {
                 row.reach = row.width;
             }
-            if cell.quoted.is_some() {
-                row.has_quotes = true;
+            if let Some(quoted) = &cell.quoted {
+                row.spans_lines |= quoted.has_line_end;
+                row.has_doubled_quote |= quoted.has_doubled_quote;
                 if cell.has_text_after_quote(rest) {
                     (row.has_text_after_quote, row.reach) = (true, row.width);
                 }

@@ -45,14 +45,14 @@ impl Shape {
 
     /// Fails if a stray quote may have joined several rows into this one. Such a row can never be skipped, since
     /// there is no telling how many keys it hides.
+    #[inline(always)]
     pub fn check_row_ends(&self, row: &Row, text: &[u8], trusts_quotes: bool) -> Result<(), Fault> {
-        let text = row.text(text);
-        if memchr::memchr2(b'\n', b'\r', text.trim_ascii_end()).is_none() {
+        if !row.spans_lines {
             return Ok(());
         }
         let cause = if row.has_text_after_quote {
             text_after_quote()
-        } else if !trusts_quotes && self.looks_like_rows(row, text) {
+        } else if !trusts_quotes && self.looks_like_rows(row, row.text(text)) {
             format!("a quoted cell here holds lines that look like rows: {NO_QUOTES}; if it is one cell, give --quotes")
         } else {
             return Ok(());
@@ -75,9 +75,7 @@ impl Shape {
         // often have uneven rows, but seldom a cell that holds both a line end and the delimiter. A doubled quote
         // shows that such a cell was quoted on purpose.
         let hides_blank_delimiter = matches!(self.dialect.delimiter, Some(b' ' | b'\t')) && delimiters >= row.width;
-        let doubles_quotes =
-            || self.dialect.cells(text).any(|cell| cell.quoted.is_some() && cell.raw(text).contains(&b'"'));
-        (whole >= 2 && 4 * whole > 3 * lines) || (hides_blank_delimiter && !doubles_quotes())
+        (whole >= 2 && 4 * whole > 3 * lines) || (hides_blank_delimiter && !row.has_doubled_quote)
     }
 }
 

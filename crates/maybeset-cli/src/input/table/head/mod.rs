@@ -13,12 +13,10 @@ use super::{Column, unclosed_quote};
 use crate::input::fault::{Fault, quoted};
 use crate::input::layout::TableOptions;
 use crate::input::lines::starts_json;
-use reading::{DELIMITERS, HEAD_ROWS, Reading};
+use reading::{DELIMITERS, HEAD_ROWS, Reading, line_of};
 
 /// The most columns that a message lists.
 const LISTED: usize = 100;
-/// The dialect in which every line is a row of one cell.
-const LINES: Dialect = Dialect { delimiter: None, quotes: false, comment: None };
 
 /// The search for a table's shape, which ends as soon as enough rows have come.
 pub(super) struct Search {
@@ -33,7 +31,7 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(column: Column, options: TableOptions, comment: Option<u8>) -> Self {
-        let above = (Rows::new(LINES, 0, 0), options.header.flatten().map_or(0, |line| line - 1));
+        let above = (Rows::lines(), options.header.flatten().map_or(0, |line| line - 1));
         Self { column, options, comment, above, readings: Vec::new() }
     }
 
@@ -114,6 +112,7 @@ impl Search {
         self.under_header(reading, at, places, text).map(Some)
     }
 
+    /// The delimiter is the one that cuts the rows most evenly, and any header is found by its width.
     fn by_number(&self, index: usize, text: &[u8], complete: bool) -> Result<Option<Shape>, Fault> {
         let reading = self.likeliest();
         let (evenness, given) = (reading.evenness(), self.options.delimiter.is_some());
@@ -134,16 +133,8 @@ impl Search {
             let padded = first.width > 1 && dialect.cells(row).skip(1).all(|cell| cell.is_padded(row));
             return Ok(Some(Shape { dialect, header: None, index, width: reading.usual_width(), padded }));
         }
-        let at = if self.knows_header_line() { 0 } else { reading.first_full_row() };
+        let at = if self.knows_header_line() { 0 } else { reading.header_by_width(index, text)? };
         let header = &reading.rows[at];
-        // A row with a delimiter may be a header in which a column has no name, unless an empty row sets it apart.
-        if let Some(above) = reading.rows[..at].last().filter(|above| above.span.end == header.span.start)
-            && let Some(rival) = reading.rows[..at].iter().find(|row| row.width > 1)
-        {
-            let [rival, below] = [rival.span.start, above.span.end].map(|offset| line_of(text, offset));
-            let cause = format!("this row may be a title or the header: give --header={rival} or --header={below}");
-            return Err(Fault { offset: reading.rows[0].span.start, cause });
-        }
         match reading.places_of(&self.column.name, header, text) {
             places if !places.is_empty() => self.under_header(reading, at, &places, text).map(Some),
             _ if index < header.width => self.under_header(reading, at, &[index], text).map(Some),
@@ -219,10 +210,4 @@ fn check_is_table(text: &[u8], start: usize) -> Result<(), Fault> {
         return Ok(());
     };
     Err(Fault { offset: start, cause: cause.into() })
-}
-
-/// The number of the line that starts at `offset`.
-fn line_of(text: &[u8], offset: usize) -> usize {
-    let mut lines = Rows::new(LINES, 0, 0);
-    1 + std::iter::from_fn(|| lines.next(text)).take_while(|line| line.span.end <= offset).count()
 }

@@ -1,5 +1,6 @@
 //! A table's first rows, as one delimiter would cut them.
 
+use crate::input::fault::Fault;
 use crate::input::table::cells::Dialect;
 use crate::input::table::rows::{Row, Rows};
 
@@ -81,4 +82,27 @@ impl Reading {
         let reach = self.usual(|row| row.reach).map_or(1, |(reach, _)| reach);
         self.rows.iter().position(|row| row.reach >= reach).unwrap_or(0)
     }
+
+    /// The place of the header, if the rows above the first full one can only be titles. Keys are in column `index`.
+    pub fn header_by_width(&self, index: usize, text: &[u8]) -> Result<usize, Fault> {
+        let at = self.first_full_row();
+        let follows_gap = |at: usize| self.rows.get(at).is_some_and(|row| self.rows[at - 1].span.end < row.span.start);
+        // A row with a delimiter may be a header with unnamed columns, and any row may name the first column.
+        let rival = self.rows[..at].iter().find(|row| row.width > 1 || index == 0);
+        match rival {
+            // An empty row sets titles apart, unless the whole table is spaced out so.
+            Some(rival) if !follows_gap(at) || follows_gap(at + 1) => {
+                let [upper, lower] = [rival, &self.rows[at]].map(|row| line_of(text, row.span.start));
+                let cause = format!("this row may be a title or the header: give --header={upper} or --header={lower}");
+                Err(Fault { offset: rival.span.start, cause })
+            }
+            _ => Ok(at),
+        }
+    }
+}
+
+/// The number of the line that starts at `offset`.
+pub(super) fn line_of(text: &[u8], offset: usize) -> usize {
+    let mut lines = Rows::lines();
+    1 + std::iter::from_fn(|| lines.next(text)).take_while(|line| line.span.end <= offset).count()
 }
