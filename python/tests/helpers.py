@@ -28,12 +28,10 @@ def filled(empty, keys):
     return empty
 
 
-def examples(spark, globals):
-    """Runs the examples in the manual's section on Spark, or those in all its other sections and the README."""
-    path = ROOT / "docs/python.md"
-    sections = [text for text in path.read_text("utf-8").split("\n## ") if text.startswith("Spark") == spark]
-    sections.append("" if spark else (ROOT / "README.md").read_text("utf-8"))
-    code = "\n".join(re.findall(r"```pycon\n(.*?)```", "\n".join(sections), re.DOTALL))
+def examples(page, **globals):
+    """Runs the examples on one page of the manual."""
+    path = ROOT / page
+    code = "\n".join(re.findall(r"```pycon\n(.*?)```", path.read_text("utf-8"), re.DOTALL))
     test = doctest.DocTestParser().get_doctest(code, globals, path.name, str(path), 0)
     result = doctest.DocTestRunner().run(test)
     assert result.attempted and not result.failed

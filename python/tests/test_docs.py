@@ -9,7 +9,8 @@ import maybeset
 
 def test_the_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples(spark=False, globals={})
+    examples("docs/python.md")
+    examples("README.md")
 
 
 def test_the_docstring():

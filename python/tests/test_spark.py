@@ -1,10 +1,8 @@
 """Real Spark, with two executor processes on the loopback interface, in classic mode and over Spark Connect."""
 
 import contextlib
-import doctest
 import importlib.util
 import os
-import re
 import shutil
 import socket
 import sys
@@ -12,7 +10,7 @@ import uuid
 
 import numpy as np
 import pytest
-from helpers import ROOT, filled, names
+from helpers import examples, filled, names
 
 import maybeset
 
@@ -456,8 +454,4 @@ def test_a_spark_format_filter_equals_the_one_that_spark_builds(classic):
 
 
 def test_the_manual(spark):
-    path = ROOT / "docs/spark.md"
-    code = "\n".join(re.findall(r"```pycon\n(.*?)```", path.read_text("utf-8"), re.DOTALL))
-    test = doctest.DocTestParser().get_doctest(code, {"spark": spark}, path.name, str(path), 0)
-    result = doctest.DocTestRunner().run(test)
-    assert result.attempted and not result.failed
+    examples("docs/spark.md", spark=spark)

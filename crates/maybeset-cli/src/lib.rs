@@ -28,7 +28,7 @@ pub fn main() -> ExitCode {
         Ok(code) => code,
         Err(error) if error.is::<output::Closed>() || error.is::<interrupt::Interrupted>() => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(format_args!("{error:#}"));
+            output::note(output::explain(&error));
             ExitCode::from(2)
         }
     };

@@ -34,7 +34,7 @@ impl Source {
                 Ok((filter, Watch::default()))
             }
             None => open(&self.filter).map_err(|error| match error.downcast_ref() {
-                Some(Error::Column(_)) => anyhow!("{error:#}; --parquet-column chooses a column"),
+                Some(Error::Column(_)) => anyhow!("{}; --parquet-column chooses a column", output::explain(&error)),
                 _ => error,
             }),
         }

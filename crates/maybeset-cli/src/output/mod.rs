@@ -43,6 +43,13 @@ pub fn widen_pipe() {
     let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
 }
 
+/// An error and its causes on one line. The library's errors already quote their source, which is said once.
+pub fn explain(error: &Error) -> String {
+    let mut causes = Vec::from_iter(error.chain().map(|cause| cause.to_string()));
+    causes.dedup_by(|cause, earlier| earlier.contains(cause.as_str()));
+    causes.join(": ")
+}
+
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "maybeset: {message}");

@@ -36,8 +36,11 @@ type Plain = Bloom<Bits<Blocked, Buffer>>;
 /// What a lock holds while it is taken.
 const LOCKED: u64 = u64::MAX;
 
-/// A guarded batch takes this part of the room at a time, so that this many threads cannot overshoot.
+/// A guarded batch takes this part of the room at a time, so that this many threads can run together.
 const RIVALS: u64 = 16;
+/// And it takes no more than this part of the capacity. A thread can be suspended with its share unused
+/// while others fill the table, so this bounds how far it then passes the limit: by about 1% of the rate.
+const SHARES: u64 = 1024;
 
 /// The most locks: 64 KiB of them, so that they stay cached. Blocks share them by their low bits.
 const STRIPES: u64 = 1 << 13;
@@ -246,7 +249,8 @@ impl AtomicBloom {
 
     /// How many keys one call may add before it looks again.
     pub(crate) fn share_of_room(&self) -> u64 {
-        let share = |bits_set| self.roomy.room_above(self.layout, bits_set) / RIVALS;
+        let most = self.roomy.promise().capacity / SHARES + 1;
+        let share = |bits_set| most.min(self.roomy.room_above(self.layout, bits_set) / RIVALS);
         match share(self.blocks().most_bits_set()) {
             0 => share(self.blocks().bits_set()),
             share => share,
@@ -258,9 +262,13 @@ impl AtomicBloom {
     #[inline]
     pub(crate) fn guarded_insert_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
         let mut answer = |index, new| answers.get_mut(index).into_iter().for_each(|answer| *answer = new);
-        let (mut done, mut share) = (0, 0);
+        let (mut done, mut share, mut renew_at) = (0, 0, 0);
         while done < hashes.count() {
-            share = if share == 0 { self.share_of_room() } else { share };
+            // Repeats use none of the share. Renewing it at half keeps the parts long.
+            if share <= renew_at {
+                share = self.share_of_room();
+                renew_at = share / 2;
+            }
             if share == 0 {
                 break;
             }
