@@ -83,15 +83,47 @@ pub struct Bench {
 /// How a filter of type `F` is made and called.
 pub struct Calls<'a, F, K> {
     /// Makes an empty filter whose memory has been touched, unless it grows.
-    pub new: &'a dyn Fn() -> F,
+    pub new: Box<dyn Fn() -> F + 'a>,
     /// Its size when full.
-    pub bytes: &'a dyn Fn(&F) -> usize,
+    pub bytes: fn(&F) -> usize,
     /// Inserts every key.
     pub insert: fn(&mut F, &[K]),
     /// Writes out every answer.
     pub lookup: fn(&F, &[K], &mut [bool]),
     /// Removes every key.
     pub remove: Option<fn(&mut F, &[K])>,
+}
+
+impl<'a, F: 'a, K> Calls<'a, F, K> {
+    /// The calls of a filter that does not remove.
+    pub fn new(
+        new: impl Fn() -> F + 'a,
+        bytes: fn(&F) -> usize,
+        insert: fn(&mut F, &[K]),
+        lookup: fn(&F, &[K], &mut [bool]),
+    ) -> Self {
+        Self { new: Box::new(new), bytes, insert, lookup, remove: None }
+    }
+
+    /// Applies `touch` to each new filter, so that page faults stay out of the timing.
+    pub fn touching(self, touch: fn(&mut F)) -> Self {
+        let new = move || {
+            let mut filter = (self.new)();
+            touch(black_box(&mut filter));
+            filter
+        };
+        Self { new: Box::new(new), ..self }
+    }
+
+    /// The same calls, with another way to look keys up.
+    pub fn asking(self, lookup: fn(&F, &[K], &mut [bool])) -> Self {
+        Self { lookup, ..self }
+    }
+
+    /// The same calls, and a way to remove keys.
+    pub fn removing(self, remove: fn(&mut F, &[K])) -> Self {
+        Self { remove: Some(remove), ..self }
+    }
 }
 
 impl Bench {
@@ -114,7 +146,7 @@ impl Bench {
         }
         let budget = Duration::from_millis(if self.keys < 1_000_000 { 150 } else { 400 });
         let fill = |filter: &mut F| (calls.insert)(filter, &data.keys);
-        let (insert, filter) = best_of(budget, data.keys.len(), calls.new, fill);
+        let (insert, filter) = best_of(budget, data.keys.len(), &calls.new, fill);
         let mut answers = vec![true; data.probes.len()];
         let (lookup, ()) =
             best_of(budget, answers.len(), || (), |()| (calls.lookup)(&filter, &data.probes, &mut answers));
@@ -136,6 +168,12 @@ impl Bench {
         let remove = remove.map_or(String::new(), |time| format!("{time:.2}"));
         println!("{name}\t{}\t{insert:.2}\t{lookup:.2}\t{remove}\t{rate:.2e}\t{bits:.1}", self.keys);
     }
+}
+
+/// Inserts the keys one at a time.
+#[inline(always)]
+pub fn insert_each<K, R>(keys: &[K], mut insert: impl FnMut(&K) -> R) {
+    keys.iter().for_each(|key| _ = insert(key));
 }
 
 /// Asks about the keys one at a time.
@@ -163,4 +201,10 @@ pub fn ask_on_two<K: Sync>(keys: &[K], answers: &mut [bool], lookup: impl Fn(&[K
         scope.spawn(|| lookup(first, first_answers));
         lookup(second, second_answers);
     });
+}
+
+/// Has each of two threads ask half the questions, one at a time.
+#[inline(always)]
+pub fn ask_each_on_two<K: Sync>(keys: &[K], answers: &mut [bool], contains: impl Fn(&K) -> bool + Sync) {
+    ask_on_two(keys, answers, |keys, answers| ask_each(keys, answers, &contains));
 }

@@ -79,7 +79,7 @@ fn named(cause: Error, path: &Path) -> anyhow::Error {
     anyhow::Error::new(cause).context(path.display().to_string())
 }
 
-/// The place where a filter, or the output of `dedup`, will be saved. While this lives, nobody else can change the file.
+/// Where a filter, or the output of `dedup`, will be saved. While this lives, nobody else can change the file.
 pub struct Target {
     path: PathBuf,
     /// None for standard output, a pipe or a device.

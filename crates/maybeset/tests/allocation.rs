@@ -62,27 +62,22 @@ fn allowing<T>(allocations: usize, work: impl FnOnce() -> T) -> (T, usize) {
 
 #[test]
 fn lookups_and_removals_allocate_nothing() {
-    let keys = Vec::from_iter((0..20_000u64).map(|index| index / 10));
-    let mut answers = vec![false; keys.len()];
-    macro_rules! check {
-        ($($new:expr),*) => {$(
-            let mut filter = $new.unwrap();
-            _ = filter.insert_many(&keys);
-            let bytes = filter.to_bytes().unwrap();
-            let (removed, requested) = allowing(0, || {
-                FilterView::<u64>::new(&bytes).unwrap().contains_many(&keys, &mut answers);
-                filter.contains_many(&keys, &mut answers);
-                assert!(filter.contains(&1) && filter.count(&1) >= 10 && filter.remove(&0).unwrap());
-                1 + filter.remove_many(&keys[1..]).unwrap()
-            });
-            assert_eq!((removed, requested), (keys.len(), 0));
-        )*};
+    fn check(mut filter: impl Remove<u64> + Store) {
+        let keys = Vec::from_iter((0..20_000u64).map(|index| index / 10));
+        let mut answers = vec![false; keys.len()];
+        filter.try_insert_many(&keys).unwrap();
+        let bytes = filter.to_bytes().unwrap();
+        let (removed, requested) = allowing(0, || {
+            FilterView::<u64>::new(&bytes).unwrap().contains_many(&keys, &mut answers);
+            filter.contains_many(&keys, &mut answers);
+            assert!(filter.contains(&1) && filter.count(&1) >= 10 && filter.remove(&0).unwrap());
+            1 + filter.remove_many(&keys[1..]).unwrap()
+        });
+        assert_eq!((removed, requested), (keys.len(), 0));
     }
-    check!(
-        CuckooFilter::<u64>::new(20_000, 1e-4),
-        GrowingCuckooFilter::<u64>::new(1e-4),
-        CountingBloomFilter::<u64>::new(20_000, 1e-4)
-    );
+    check(CuckooFilter::new(20_000, 1e-4).unwrap());
+    check(GrowingCuckooFilter::new(1e-4).unwrap());
+    check(CountingBloomFilter::new(20_000, 1e-4).unwrap());
 }
 
 #[test]

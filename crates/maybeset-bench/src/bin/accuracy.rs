@@ -14,30 +14,24 @@ type Lookup = Box<dyn Fn(&[u64], &mut [bool]) -> usize>;
 
 /// A full filter, as its batch lookup, and its bytes.
 fn full(kind: &str, members: &[u64], rate: f64, seed: u64) -> Result<(Lookup, u64)> {
-    macro_rules! fill {
-        ($filter:expr) => {{
-            #[allow(unused_mut)]
-            let mut filter = $filter;
-            _ = filter.insert_many(members);
-            let bytes = filter.plan().bytes();
-            (Box::new(move |keys, answers| filter.contains_many(keys, answers)), bytes)
-        }};
+    fn sized<F: Build<u64>>(members: &[u64], rate: f64, seed: u64) -> Builder<F> {
+        F::builder().capacity(members.len() as u64).rate(rate).seed(seed)
     }
-    macro_rules! sized {
-        ($filter:ident) => {
-            $filter::<u64>::builder().capacity(members.len() as u64).rate(rate).seed(seed)
-        };
+    fn fill(mut filter: impl Insert<u64> + 'static, members: &[u64]) -> Result<(Lookup, u64)> {
+        filter.try_insert_many(members)?;
+        let bytes = filter.plan().bytes();
+        Ok((Box::new(move |keys, answers| filter.contains_many(keys, answers)), bytes))
     }
-    Ok(match kind {
-        "bloom" => fill!(sized!(BloomFilter).build()?),
-        "classic" => fill!(sized!(ClassicBloomFilter).build()?),
-        "counting" => fill!(sized!(CountingBloomFilter).build()?),
-        "atomic" => fill!(AtomicBloomFilter::try_from(sized!(BloomFilter).build()?)?),
-        "cuckoo" => fill!(sized!(CuckooFilter).build()?),
-        "semi-sorted" => fill!(sized!(CuckooFilter).semi_sorted(true).build()?),
-        "concurrent" => fill!(sized!(ConcurrentCuckooFilter).build()?),
-        _ => fill!(sized!(GrowingCuckooFilter).capacity(0).build()?),
-    })
+    match kind {
+        "bloom" => fill(sized::<BloomFilter<_>>(members, rate, seed).build()?, members),
+        "classic" => fill(sized::<ClassicBloomFilter<_>>(members, rate, seed).build()?, members),
+        "counting" => fill(sized::<CountingBloomFilter<_>>(members, rate, seed).build()?, members),
+        "atomic" => fill(sized::<AtomicBloomFilter<_>>(members, rate, seed).build()?, members),
+        "cuckoo" => fill(sized::<CuckooFilter<_>>(members, rate, seed).build()?, members),
+        "semi-sorted" => fill(sized::<CuckooFilter<_>>(members, rate, seed).semi_sorted(true).build()?, members),
+        "concurrent" => fill(sized::<ConcurrentCuckooFilter<_>>(members, rate, seed).build()?, members),
+        _ => fill(sized::<GrowingCuckooFilter<_>>(members, rate, seed).capacity(0).build()?, members),
+    }
 }
 
 /// Prints one cell, and says whether it keeps the promise.

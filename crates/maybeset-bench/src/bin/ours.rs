@@ -1,82 +1,98 @@
 //! Our side of the side-by-side benchmark, built as a user gets it: no CPU flags.
 
 use maybeset::*;
-use maybeset_bench::{Bench, Calls, Data, ask_each, ask_on_two, insert_on_two, mix, text};
+use maybeset_bench::{
+    Bench, Calls, Data, ask_each, ask_each_on_two, ask_on_two, insert_each, insert_on_two, mix, text,
+};
 
-/// Clearing touches every page, which peers' constructors or `clear` calls do too.
-macro_rules! touched {
-    ($filter:expr) => {
-        &|| {
-            #[allow(unused_mut)]
-            let mut filter = $filter.unwrap();
-            filter.clear();
-            filter
-        }
-    };
+/// Batch lookups on the filter that `new` makes. The Bloom kinds' plain inserts are in no trait, so they are passed in.
+fn batches<'a, F: Insert<K> + 'a, K: ?Sized, Q: AsKey<K>>(
+    new: impl Fn() -> Result<F> + 'a,
+    insert: fn(&mut F, &[Q]),
+) -> Calls<'a, F, Q> {
+    let lookup = |filter: &F, keys: &[Q], answers: &mut [bool]| _ = filter.contains_many(keys, answers);
+    // Clearing touches every page, which peers' constructors or `clear` calls do too.
+    Calls::new(move || new().unwrap(), |filter| filter.plan().bytes() as usize, insert, lookup).touching(F::clear)
 }
 
-/// Batch calls on a filter, or with `singly` the same one key at a time.
-macro_rules! calls {
-    ($new:expr $(, $remove:ident)?) => {
-        calls!(@ $new, |filter, keys| _ = filter.insert_many(keys), |filter, keys, answers| _ = filter.contains_many(keys, answers)
-            $(, |filter, keys| _ = filter.$remove(keys))?)
-    };
-    (singly $new:expr $(, $remove:ident)?) => {
-        calls!(@ $new, |filter, keys| keys.iter().for_each(|key| _ = filter.insert(key)),
-            |filter, keys, answers| ask_each(keys, answers, |key| filter.contains(key))
-            $(, |filter, keys| keys.iter().for_each(|key| _ = filter.$remove(key)))?)
-    };
-    (two $new:expr) => {
-        calls!(@ $new, |filter, keys| insert_on_two(keys, |keys| _ = filter.insert_many(keys)),
-            |filter, keys, answers| ask_on_two(keys, answers, |keys, answers| _ = filter.contains_many(keys, answers)))
-    };
-    (two singly $new:expr) => {
-        calls!(@ $new, |filter, keys| insert_on_two(keys, |keys| keys.iter().for_each(|key| _ = filter.insert(key))),
-            |filter, keys, answers| ask_on_two(keys, answers, |keys, answers| ask_each(keys, answers, |key| filter.contains(key))))
-    };
-    (rayon $new:expr) => {
-        calls!(@ $new, |filter, keys| _ = filter.par_insert_many(keys), |filter, keys, answers| _ = filter.par_contains_many(keys, answers))
-    };
-    (@ $new:expr, $insert:expr, $lookup:expr $(, $remove:expr)?) => {
-        Calls { new: touched!($new), bytes: &|filter| filter.plan().bytes() as usize, insert: $insert, lookup: $lookup, remove: None$(.or(Some($remove)))? }
-    };
+/// Lookups of one key at a time.
+fn singly<'a, F: Insert<u64> + 'a>(new: impl Fn() -> Result<F> + 'a, insert: fn(&mut F, &[u64])) -> Calls<'a, F, u64> {
+    batches(new, insert).asking(|filter, keys, answers| ask_each(keys, answers, |key| filter.contains(key)))
 }
 
-fn main() {
-    let bench = Bench::from_args();
-    let (n, data) = (bench.keys as u64, Data::new(bench.keys, mix));
-    let bloom = |rate| BloomFilter::<u64>::new(n, rate);
-    let cuckoo = |bits| CuckooFilter::<u64>::builder().capacity(n).fingerprint_bits(bits);
+/// Batch calls on a kind that removes.
+fn multiset<'a, F: Remove<u64> + 'a>(new: impl Fn() -> Result<F> + 'a) -> Calls<'a, F, u64> {
+    batches(new, |filter, keys| _ = filter.try_insert_many(keys)).removing(|filter, keys| _ = filter.remove_many(keys))
+}
 
-    bench.time("bloom", &data, calls!(bloom(0.01)));
-    bench.time("bloom, singly", &data, calls!(singly bloom(0.01)));
-    bench.time("bloom 1e-4", &data, calls!(bloom(1e-4)));
-    bench.time("bloom, rayon", &data, calls!(rayon bloom(0.01)));
-    bench.time("classic", &data, calls!(ClassicBloomFilter::<u64>::new(n, 0.01)));
-    bench.time("classic, singly", &data, calls!(singly ClassicBloomFilter::<u64>::new(n, 0.01)));
-    bench.time("counting", &data, calls!(CountingBloomFilter::<u64>::new(n, 0.01), remove_many));
-    bench.time("cuckoo 16", &data, calls!(cuckoo(16).build(), remove_many));
-    bench.time("cuckoo 16, singly", &data, calls!(singly cuckoo(16).build(), remove));
-    bench.time("cuckoo 16, rayon", &data, calls!(rayon cuckoo(16).build()));
-    bench.time("cuckoo 17, semi-sorted", &data, calls!(cuckoo(17).semi_sorted(true).build(), remove_many));
+fn batches_on_two<F: Ask<u64> + Sync>(filter: &F, keys: &[u64], answers: &mut [bool]) {
+    ask_on_two(keys, answers, |keys, answers| _ = filter.contains_many(keys, answers));
+}
+
+fn singly_on_two<F: Ask<u64> + Sync>(filter: &F, keys: &[u64], answers: &mut [bool]) {
+    ask_each_on_two(keys, answers, |key| filter.contains(key));
+}
+
+fn blooms(bench: &Bench, data: &Data<u64>) {
+    let n = bench.keys as u64;
+    let bloom = |rate| move || BloomFilter::<u64>::new(n, rate);
+    bench.time("bloom", data, batches(bloom(0.01), BloomFilter::insert_many));
+    bench.time("bloom, singly", data, singly(bloom(0.01), |f, keys| insert_each(keys, |key| f.insert(key))));
+    bench.time("bloom 1e-4", data, batches(bloom(1e-4), BloomFilter::insert_many));
+    let calls = batches(bloom(0.01), BloomFilter::par_insert_many);
+    bench.time("bloom, rayon", data, calls.asking(|f, keys, answers| _ = f.par_contains_many(keys, answers)));
+
+    let classic = || ClassicBloomFilter::<u64>::new(n, 0.01);
+    bench.time("classic", data, batches(classic, ClassicBloomFilter::insert_many));
+    bench.time("classic, singly", data, singly(classic, |f, keys| insert_each(keys, |key| f.insert(key))));
+    let calls = multiset(|| CountingBloomFilter::<u64>::new(n, 0.01));
+    bench.time("counting", data, Calls { insert: CountingBloomFilter::insert_many, ..calls });
+}
+
+fn cuckoos(bench: &Bench, data: &Data<u64>) {
+    let cuckoo = |bits| CuckooFilter::<u64>::builder().capacity(bench.keys as u64).fingerprint_bits(bits);
+    bench.time("cuckoo 16", data, multiset(|| cuckoo(16).build()));
+    let calls = singly(|| cuckoo(16).build(), |f, keys| insert_each(keys, |key| f.insert(key)));
+    bench.time("cuckoo 16, singly", data, calls.removing(|f, keys| keys.iter().for_each(|key| _ = f.remove(key))));
+    let calls = batches(|| cuckoo(16).build(), |f, keys| _ = f.par_insert_many(keys));
+    bench.time("cuckoo 16, rayon", data, calls.asking(|f, keys, answers| _ = f.par_contains_many(keys, answers)));
+    bench.time("cuckoo 17, semi-sorted", data, multiset(|| cuckoo(17).semi_sorted(true).build()));
     for bits in [8, 12, 17, 24, 31, 32] {
         // As many keys as make the table the size of the 16-bit one.
         let (name, keys) = (format!("cuckoo {bits}, same table"), bench.keys * 16 / bits as usize);
         if bench.wants(&name) {
-            let calls = calls!(cuckoo(bits).capacity(keys as u64).build(), remove_many);
-            bench.time(&name, &Data::new(keys, mix), calls);
+            bench.time(&name, &Data::new(keys, mix), multiset(|| cuckoo(bits).capacity(keys as u64).build()));
         }
     }
-    bench.time("growing", &data, calls!(GrowingCuckooFilter::<u64>::new(0.01), remove_many));
-    bench.time("growing 1e-4", &data, calls!(GrowingCuckooFilter::<u64>::new(1e-4)));
-    bench.time("atomic, two threads", &data, calls!(two AtomicBloomFilter::<u64>::new(n, 0.01)));
-    bench.time("atomic, two threads, singly", &data, calls!(two singly AtomicBloomFilter::<u64>::new(n, 0.01)));
+    bench.time("growing", data, multiset(|| GrowingCuckooFilter::<u64>::new(0.01)));
+    bench.time("growing 1e-4", data, Calls { remove: None, ..multiset(|| GrowingCuckooFilter::<u64>::new(1e-4)) });
+}
+
+fn shared(bench: &Bench, data: &Data<u64>) {
+    let n = bench.keys as u64;
+    let atomic = || AtomicBloomFilter::<u64>::new(n, 0.01);
+    let calls = batches(atomic, |f, keys| insert_on_two(keys, |keys| _ = f.insert_many(keys)));
+    bench.time("atomic, two threads", data, calls.asking(batches_on_two));
+    let calls = batches(atomic, |f, keys| insert_on_two(keys, |keys| insert_each(keys, |key| f.insert(key))));
+    bench.time("atomic, two threads, singly", data, calls.asking(singly_on_two));
+
     let concurrent = || ConcurrentCuckooFilter::<u64>::builder().capacity(n).fingerprint_bits(16).build();
-    bench.time("concurrent, two threads", &data, calls!(two concurrent()));
-    bench.time("concurrent, two threads, singly", &data, calls!(two singly concurrent()));
+    let calls = batches(concurrent, |f, keys| insert_on_two(keys, |keys| _ = f.insert_many(keys)));
+    bench.time("concurrent, two threads", data, calls.asking(batches_on_two));
+    let calls = batches(concurrent, |f, keys| insert_on_two(keys, |keys| insert_each(keys, |key| f.insert(key))));
+    bench.time("concurrent, two threads, singly", data, calls.asking(singly_on_two));
+}
+
+fn main() {
+    let bench = Bench::from_args();
+    let data = Data::new(bench.keys, mix);
+    blooms(&bench, &data);
+    cuckoos(&bench, &data);
+    shared(&bench, &data);
 
     drop(data);
     if bench.wants("bloom, strings") {
-        bench.time("bloom, strings", &Data::new(bench.keys, text), calls!(BloomFilter::<str>::new(n, 0.01)));
+        let calls = batches(|| BloomFilter::<str>::new(bench.keys as u64, 0.01), BloomFilter::insert_many);
+        bench.time("bloom, strings", &Data::new(bench.keys, text), calls);
     }
 }

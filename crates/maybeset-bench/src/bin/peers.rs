@@ -2,9 +2,8 @@
 //! otherwise given a hash as cheap as ours.
 
 use std::hash::Hasher;
-use std::hint::black_box;
 
-use maybeset_bench::{Bench, Calls, Data, ask_each, ask_on_two, insert_on_two, mix, text};
+use maybeset_bench::{Bench, Calls, Data, ask_each, ask_each_on_two, insert_each, insert_on_two, mix, text};
 
 /// One [`mix`] for each integer written.
 #[derive(Clone, Default)]
@@ -32,98 +31,83 @@ impl Hasher for Cheap {
     }
 }
 
-/// Calls that take one key at a time, on one thread or with `two` on two.
-macro_rules! calls {
-    (two $new:expr, $bytes:expr, |$filter:ident, $key:ident| $insert:expr, $lookup:expr) => {
-        Calls {
-            new: &$new,
-            bytes: &$bytes,
-            insert: |$filter, keys| insert_on_two(keys, |keys| keys.iter().for_each(|$key| _ = $insert)),
-            lookup: |$filter, keys, answers| ask_on_two(keys, answers, |keys, answers| ask_each(keys, answers, |$key| $lookup)),
-            remove: None,
-        }
-    };
-    ($new:expr, $bytes:expr, |$filter:ident, $key:ident| $insert:expr, $lookup:expr $(, $remove:expr)?) => {
-        Calls {
-            new: &$new,
-            bytes: &$bytes,
-            insert: |$filter, keys| keys.iter().for_each(|$key| _ = $insert),
-            lookup: |$filter, keys, answers| ask_each(keys, answers, |$key| $lookup),
-            remove: None$(.or(Some(|$filter, keys| keys.iter().for_each(|$key| _ = $remove))))?,
-        }
-    };
-}
-
-/// Applies `touch` to a new filter, so that page faults stay out of the timing.
-fn touched<F>(mut filter: F, touch: impl Fn(&mut F)) -> F {
-    touch(black_box(&mut filter));
-    filter
-}
-
 fn blooms(bench: &Bench, data: &Data<u64>) {
     use fastbloom::{AtomicBloomFilter, BloomFilter};
     let n = bench.keys;
-    let new = || touched(BloomFilter::with_false_pos(0.01).expected_items(n), BloomFilter::clear);
-    let calls = calls!(new, |f| f.num_bits() / 8, |f, key| f.insert_hash(mix(*key)), f.contains_hash(mix(*key)));
-    bench.time("fastbloom", data, calls);
+    let calls = Calls::new(
+        || BloomFilter::with_false_pos(0.01).expected_items(n),
+        |f| f.num_bits() / 8,
+        |f, keys| insert_each(keys, |key| f.insert_hash(mix(*key))),
+        |f, keys, answers| ask_each(keys, answers, |key| f.contains_hash(mix(*key))),
+    );
+    bench.time("fastbloom", data, calls.touching(BloomFilter::clear));
 
-    let new = || touched(AtomicBloomFilter::with_false_pos(0.01).expected_items(n), |f| f.clear());
-    let calls = calls!(two new, |f| f.num_bits() / 8, |f, key| f.insert_hash(mix(*key)), f.contains_hash(mix(*key)));
-    bench.time("fastbloom atomic, two threads", data, calls);
+    let calls = Calls::new(
+        || AtomicBloomFilter::with_false_pos(0.01).expected_items(n),
+        |f| f.num_bits() / 8,
+        |f, keys| insert_on_two(keys, |keys| insert_each(keys, |key| f.insert_hash(mix(*key)))),
+        |f, keys, answers| ask_each_on_two(keys, answers, |key| f.contains_hash(mix(*key))),
+    );
+    bench.time("fastbloom atomic, two threads", data, calls.touching(|f| f.clear()));
 
-    // It takes whole bits per key, and 1% needs 10.53.
-    let new = || touched(sbbf_rs_safe::Filter::new(1, n * 1053 / 100), sbbf_rs_safe::Filter::reset);
-    let calls = calls!(new, |f| f.as_bytes().len(), |f, key| f.insert_hash(mix(*key)), f.contains_hash(mix(*key)));
-    bench.time("sbbf-rs", data, calls);
+    let calls = Calls::new(
+        // It takes whole bits per key, and 1% needs 10.53.
+        || sbbf_rs_safe::Filter::new(1, n * 1053 / 100),
+        |f| f.as_bytes().len(),
+        |f, keys| insert_each(keys, |key| f.insert_hash(mix(*key))),
+        |f, keys, answers| ask_each(keys, answers, |key| f.contains_hash(mix(*key))),
+    );
+    bench.time("sbbf-rs", data, calls.touching(sbbf_rs_safe::Filter::reset));
+}
+
+fn quotient<'a>(new: impl Fn() -> qfilter::Filter + 'a) -> Calls<'a, qfilter::Filter, u64> {
+    let calls = Calls::new(
+        new,
+        |f| f.memory_usage(),
+        |f, keys| insert_each(keys, |key| f.insert_fingerprint(true, mix(*key))),
+        |f, keys, answers| ask_each(keys, answers, |key| f.contains_fingerprint(mix(*key))),
+    );
+    calls.removing(|f, keys| keys.iter().for_each(|key| _ = f.remove_fingerprint(mix(*key))))
 }
 
 fn cuckoos(bench: &Bench, data: &Data<u64>) {
     let n = bench.keys;
-    let quotient = |name, new: &dyn Fn() -> qfilter::Filter| {
-        let calls = calls!(
-            new,
-            |f| f.memory_usage(),
-            |f, key| f.insert_fingerprint(true, mix(*key)),
-            f.contains_fingerprint(mix(*key)),
-            f.remove_fingerprint(mix(*key))
+    let calls = quotient(|| qfilter::Filter::new(n as u64, 1.2e-4).unwrap());
+    bench.time("qfilter", data, calls.touching(qfilter::Filter::clear));
+    bench.time("qfilter resizable", data, quotient(|| qfilter::Filter::new_resizeable(100, 1 << 30, 0.01).unwrap()));
+
+    let calls = Calls::new(
+        || cuckoofilter::CuckooFilter::<Cheap>::with_capacity(n),
+        |f| f.memory_usage(),
+        |f, keys| insert_each(keys, |key| f.add(key)),
+        |f, keys, answers| ask_each(keys, answers, |key| f.contains(key)),
+    );
+    bench.time("cuckoofilter", data, calls.removing(|f, keys| keys.iter().for_each(|key| _ = f.delete(key))));
+
+    let builder = atomic_cuckoo_filter::CuckooFilterBuilder::<Cheap>::default;
+    let atomic = || {
+        let calls = Calls::new(
+            || builder().capacity(n).fingerprint_size(16).build().unwrap(),
+            |f| f.capacity() * 2,
+            |f, keys| insert_each(keys, |key| f.insert(key)),
+            |f, keys, answers| ask_each(keys, answers, |key| f.contains(key)),
         );
-        bench.time(name, data, calls);
+        calls.touching(|f| f.clear())
     };
-    quotient("qfilter", &|| touched(qfilter::Filter::new(n as u64, 1.2e-4).unwrap(), qfilter::Filter::clear));
-    quotient("qfilter resizable", &|| qfilter::Filter::new_resizeable(100, 1 << 30, 0.01).unwrap());
+    let calls = atomic().removing(|f, keys| keys.iter().for_each(|key| _ = f.remove(key)));
+    bench.time("atomic-cuckoo-filter", data, calls);
+    let mut calls = atomic().asking(|f, keys, answers| ask_each_on_two(keys, answers, |key| f.contains(key)));
+    calls.insert = |f, keys| insert_on_two(keys, |keys| insert_each(keys, |key| f.insert(key)));
+    bench.time("atomic-cuckoo-filter, two threads", data, calls);
 
-    let new = || cuckoofilter::CuckooFilter::<Cheap>::with_capacity(n);
-    bench.time(
-        "cuckoofilter",
-        data,
-        calls!(new, |f| f.memory_usage(), |f, key| f.add(key), f.contains(key), f.delete(key)),
+    let builder = || scalable_cuckoo_filter::ScalableCuckooFilterBuilder::new().hasher(Cheap(0));
+    let calls = Calls::new(
+        || builder().initial_capacity(100).false_positive_probability(1e-4).finish::<u64>(),
+        |f| f.bits() as usize / 8,
+        |f, keys| insert_each(keys, |key| f.insert(key)),
+        |f, keys, answers| ask_each(keys, answers, |key| f.contains(key)),
     );
-
-    let new = || {
-        let builder = atomic_cuckoo_filter::CuckooFilterBuilder::<Cheap>::default();
-        touched(builder.capacity(n).fingerprint_size(16).build().unwrap(), |f| f.clear())
-    };
-    let bytes = |filter: &atomic_cuckoo_filter::CuckooFilter<Cheap>| filter.capacity() * 2;
-    bench.time(
-        "atomic-cuckoo-filter",
-        data,
-        calls!(new, bytes, |f, key| f.insert(key), f.contains(key), f.remove(key)),
-    );
-    bench.time(
-        "atomic-cuckoo-filter, two threads",
-        data,
-        calls!(two new, bytes, |f, key| f.insert(key), f.contains(key)),
-    );
-
-    let new = || {
-        let builder = scalable_cuckoo_filter::ScalableCuckooFilterBuilder::new().hasher(Cheap(0));
-        builder.initial_capacity(100).false_positive_probability(1e-4).finish::<u64>()
-    };
-    bench.time(
-        "scalable_cuckoo_filter",
-        data,
-        calls!(new, |f| f.bits() as usize / 8, |f, key| f.insert(key), f.contains(key)),
-    );
+    bench.time("scalable_cuckoo_filter", data, calls);
 }
 
 #[allow(unsafe_code)]
@@ -140,7 +124,8 @@ fn read_lines<const PREFETCH: bool>(table: &[u8], keys: &[u64], answers: &mut [b
     }
 }
 
-/// The floor: one random cache line for each key, prefetched if that helps, from a table of a Bloom filter's size on huge pages.
+/// The floor: one random cache line for each key, prefetched if that helps, from a table of a Bloom
+/// filter's size on huge pages.
 fn floor(bench: &Bench, data: &Data<u64>) {
     const HUGE_PAGE: usize = 2 << 20;
     let lines = (bench.keys * 1012 / 100).div_ceil(512);
@@ -170,8 +155,12 @@ fn main() {
     drop(data);
     if bench.wants("fastbloom, strings") {
         let builder = || fastbloom::BloomFilter::with_false_pos(0.01).hasher(foldhash::fast::FixedState::default());
-        let new = || touched(builder().expected_items(bench.keys), fastbloom::BloomFilter::clear);
-        let calls = calls!(new, |f| f.num_bits() / 8, |f, key| f.insert(key), f.contains(key));
-        bench.time("fastbloom, strings", &Data::new(bench.keys, text), calls);
+        let calls = Calls::new(
+            || builder().expected_items(bench.keys),
+            |f| f.num_bits() / 8,
+            |f, keys| insert_each(keys, |key| f.insert(key)),
+            |f, keys, answers| ask_each(keys, answers, |key| f.contains(key)),
+        );
+        bench.time("fastbloom, strings", &Data::new(bench.keys, text), calls.touching(fastbloom::BloomFilter::clear));
     }
 }

@@ -8,39 +8,70 @@ use maybeset::*;
 use maybeset_bench::{Data, best_of, mix, text};
 
 const BUDGET: Duration = Duration::from_millis(20);
-const COLUMNS: &str = "kind\tkey\tkeys\trate\tnew (us)\tinsert\tinsert by 4\tinsert by 20\tfirst_seen\tlookup\tlookup by 4\tlookup by 20\tremove\tmerge\tsave\tload\testimate";
+const COLUMNS: [&str; 2] = [
+    "kind\tkey\tkeys\trate\tnew (us)\tinsert\tinsert by 4\tinsert by 20\tfirst_seen",
+    "lookup\tlookup by 4\tlookup by 20\tremove\tmerge\tsave\tload\testimate",
+];
 
-macro_rules! rows {
-    ($key:ty, $key_name:expr, $data:expr, $rate:expr; $($name:literal $filter:ident $($remove:ident)?),*) => {$({
-        let (data, rate): (&Data<_>, f64) = ($data, $rate);
-        let (keys, n) = (&data.keys, data.keys.len());
-        let builder = $filter::<$key>::builder().rate(rate).capacity(if $name == "growing" { 0 } else { n as u64 });
-        let new = || builder.build().unwrap();
-        let holding = |keys: &[_]| best_of(Duration::ZERO, 1, new, |filter| _ = filter.insert_many(keys)).1;
-        let (full, halves, mut answers) = (holding(keys), [holding(&keys[..n / 2]), holding(&keys[n / 2..])], vec![false; n]);
-        let bytes = full.to_bytes().unwrap();
-
-        let mut times = vec![once(1000, || drop(black_box(new())))];
-        times.extend([n, 4, 20].map(|len| best_of(BUDGET, n, new, |filter| keys.chunks(len).for_each(|keys| _ = filter.insert_many(keys))).0));
-        times.push(best_of(BUDGET, n, new, |filter| filter.first_seen(keys, &mut answers).unwrap()).0);
-        times.extend([n, 4, 20].map(|len| once(data.probes.len(), || {
-            data.probes.chunks(len).zip(answers.chunks_mut(len)).for_each(|(keys, answers)| _ = full.contains_many(keys, answers));
-        })));
-        times.push([f64::NAN $(, best_of(BUDGET, n, || full.clone(), |filter| _ = filter.$remove(keys).unwrap()).0)?].into_iter().last().unwrap());
-        times.push(best_of(BUDGET, n, || halves[0].clone(), |filter| filter.merge(&halves[1]).unwrap()).0);
-        times.push(once(n, || drop(black_box(full.to_bytes()))));
-        times.push(once(n, || drop(black_box($filter::<$key>::from_bytes(&bytes).unwrap()))));
-        times.push(once(n, || _ = black_box((full.estimated_keys(), full.current_rate()))));
-        let times = times.iter().map(|time| if time.is_nan() { String::new() } else { format!("{time:.1}") });
-        println!("{}\t{}\t{n}\t{rate:e}\t{}", $name, $key_name, Vec::from_iter(times).join("\t"));
-    })*};
+/// One set of keys at one rate.
+struct Case<'a, Q> {
+    key_name: &'a str,
+    data: &'a Data<Q>,
+    rate: f64,
 }
 
-macro_rules! every_kind {
-    ($($arguments:tt)*) => {
-        rows!($($arguments)*; "bloom" BloomFilter, "classic" ClassicBloomFilter, "counting" CountingBloomFilter remove_many,
-            "cuckoo" CuckooFilter remove_many, "growing" GrowingCuckooFilter remove_many)
-    };
+impl<Q> Case<'_, Q> {
+    /// Prints one kind's row. The Bloom kinds' plain inserts are in no trait, so they are passed in.
+    fn row<F, K>(&self, name: &str, insert: impl Fn(&mut F, &[Q]), remove: Option<fn(&mut F, &[Q])>)
+    where
+        F: Build<K> + Merge + Store + Clone,
+        K: Key + ?Sized,
+        Q: AsKey<K>,
+    {
+        let (Data { keys, probes, .. }, n) = (self.data, self.data.keys.len());
+        let capacity = if name == "growing" { 0 } else { n as u64 };
+        let new = || F::builder().rate(self.rate).capacity(capacity).build().unwrap();
+        let holding = |keys| best_of(Duration::ZERO, 1, new, |filter| insert(filter, keys)).1;
+        let (full, halves) = (holding(keys), [holding(&keys[..n / 2]), holding(&keys[n / 2..])]);
+        let (bytes, mut answers) = (full.to_bytes().unwrap(), vec![false; n]);
+
+        let mut times = vec![once(1000, || drop(black_box(new())))];
+        for len in [n, 4, 20] {
+            times.push(best_of(BUDGET, n, new, |filter| keys.chunks(len).for_each(|keys| insert(filter, keys))).0);
+        }
+        times.push(best_of(BUDGET, n, new, |filter| filter.first_seen(keys, &mut answers).unwrap()).0);
+        for len in [n, 4, 20] {
+            times.push(once(probes.len(), || {
+                for (keys, answers) in probes.chunks(len).zip(answers.chunks_mut(len)) {
+                    full.contains_many(keys, answers);
+                }
+            }));
+        }
+        times.extend([
+            remove.map_or(f64::NAN, |remove| best_of(BUDGET, n, || full.clone(), |filter| remove(filter, keys)).0),
+            best_of(BUDGET, n, || halves[0].clone(), |filter| filter.try_merge(&halves[1]).unwrap()).0,
+            once(n, || drop(black_box(full.to_bytes()))),
+            once(n, || drop(black_box(F::from_bytes(&bytes).unwrap()))),
+            once(n, || _ = black_box((full.estimated_keys(), full.current_rate()))),
+        ]);
+        let times = times.iter().map(|time| if time.is_nan() { String::new() } else { format!("{time:.1}") });
+        println!("{name}\t{}\t{n}\t{:e}\t{}", self.key_name, self.rate, Vec::from_iter(times).join("\t"));
+    }
+}
+
+fn every_kind<K: Key + ?Sized, Q: AsKey<K>>(key_name: &str, data: &Data<Q>, rate: f64) {
+    fn insert<K: ?Sized>(filter: &mut impl Insert<K>, keys: &[impl AsKey<K>]) {
+        filter.try_insert_many(keys).unwrap();
+    }
+    fn remove<K: ?Sized>(filter: &mut impl Remove<K>, keys: &[impl AsKey<K>]) {
+        filter.remove_many(keys).unwrap();
+    }
+    let case = Case { key_name, data, rate };
+    case.row::<_, K>("bloom", BloomFilter::<K>::insert_many, None);
+    case.row::<_, K>("classic", ClassicBloomFilter::<K>::insert_many, None);
+    case.row::<_, K>("counting", CountingBloomFilter::<K>::insert_many, Some(remove));
+    case.row::<CuckooFilter<K>, K>("cuckoo", insert, Some(remove));
+    case.row::<GrowingCuckooFilter<K>, K>("growing", insert, Some(remove));
 }
 
 fn once(items: usize, mut work: impl FnMut()) -> f64 {
@@ -70,16 +101,17 @@ fn layered(data: &Data<u64>) {
 
 fn main() {
     eprintln!("SIMD level: {}", simd::Level::current().name());
-    println!("{COLUMNS}");
+    println!("{}", COLUMNS.join("\t"));
     for keys in [7_000, 1_300_000] {
         let data = Data::new(keys, mix);
         for rate in [0.05, 3e-4, 2e-8] {
-            every_kind!(u64, "u64", &data, rate);
+            every_kind::<u64, _>("u64", &data, rate);
         }
         layered(&data);
-        every_kind!(u64, "u64, each three times", &Data::new(keys, |number| mix(number / 3)), 3e-4);
-        every_kind!(u64, "u64, five times at random", &Data::new(keys, |number| mix(number) % (keys as u64 / 5)), 3e-4);
+        every_kind::<u64, _>("u64, each three times", &Data::new(keys, |number| mix(number / 3)), 3e-4);
+        let at_random = Data::new(keys, |number| mix(number) % (keys as u64 / 5));
+        every_kind::<u64, _>("u64, five times at random", &at_random, 3e-4);
     }
-    every_kind!(str, "str", &Data::new(400_000, text), 3e-4);
-    every_kind!((u32, u64), "tuple", &Data::new(400_000, |number| (number as u32, mix(number))), 3e-4);
+    every_kind::<str, _>("str", &Data::new(400_000, text), 3e-4);
+    every_kind::<(u32, u64), _>("tuple", &Data::new(400_000, |number| (number as u32, mix(number))), 3e-4);
 }

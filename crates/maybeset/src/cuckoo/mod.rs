@@ -2,8 +2,8 @@
 //!
 //! A key is a short value in one of two buckets of four slots. Either bucket and the value give the
 //! other, so an entry can move to make room for a new one. What no chain of moves can place is
-//! counted in a small [overflow](crate::raw::overflow), under the lower of its two buckets. That is why an accepted key is never lost and repeats cannot
-//! jam the table.
+//! counted in a small [overflow](crate::raw::overflow), under the lower of its two buckets. That is why
+//! an accepted key is never lost and repeats cannot jam the table.
 //!
 //! A [`Scheme`] turns hashes into entries, a [`Codec`](codec::Codec) packs entries into bytes, and
 //! [`Cuckoo`] does the rest.

@@ -16,7 +16,8 @@ pub fn some_keys(random: &mut Rng, held: &[u64]) -> Vec<u64> {
     (0..len).map(key).collect()
 }
 
-/// Three like filters. Each operation reaches the first as a slice, the second as an iterator, and the third key by key.
+/// Three like filters. Each operation reaches the first as a slice, the second as an iterator, and the
+/// third key by key.
 type Twins<F> = [F; 3];
 
 /// Checks that a multiset has a copy for each of these keys, and then takes out the last so many.

@@ -17,15 +17,16 @@ fn the_estimate_is_close_and_ignores_repeats() {
 
 #[test]
 fn an_overfilled_filter_says_so() {
-    macro_rules! check {
-        ($($filter:ident),*) => {$(
-            let mut filter = $filter::<u64>::new(100, 0.01).unwrap();
-            assert_eq!((filter.estimated_keys(), filter.current_rate(), filter.is_overfull()), (0.0, 0.0, false));
-            filter.extend(0..10_000);
-            assert_eq!((filter.estimated_keys(), filter.current_rate(), filter.is_overfull()), (f64::INFINITY, 1.0, true));
-        )*};
+    fn check<F: Build<u64> + Extend<u64>>(is_overfull: fn(&F) -> bool) {
+        let state = |filter: &F| (filter.estimated_keys(), filter.current_rate(), is_overfull(filter));
+        let mut filter = F::builder().capacity(100).build().unwrap();
+        assert_eq!(state(&filter), (0.0, 0.0, false));
+        filter.extend(0..10_000);
+        assert_eq!(state(&filter), (f64::INFINITY, 1.0, true));
     }
-    check!(BloomFilter, ClassicBloomFilter, CountingBloomFilter);
+    check(BloomFilter::is_overfull);
+    check(ClassicBloomFilter::is_overfull);
+    check(CountingBloomFilter::is_overfull);
 }
 
 #[test]
@@ -155,22 +156,22 @@ fn the_same_keys_give_the_same_bytes_in_every_form() {
 
 #[test]
 fn batches_of_every_length_agree_with_single_calls() {
+    fn check<F: Build<u64>>(capacity: u64, rate: f64, insert_many: fn(&mut F, &[u64])) {
+        let mut filter = F::builder().capacity(capacity).rate(rate).build().unwrap();
+        for len in (0..150).chain([1023, 1024, 1025, 2500]) {
+            let asked = keys(len * 3..len * 4);
+            insert_many(&mut filter, &Vec::from_iter(asked.iter().copied().filter(|key| key % 3 == 0)));
+            let mut answers = vec![true; asked.len()];
+            filter.contains_many(&asked, &mut answers);
+            for (key, answer) in asked.iter().zip(answers) {
+                assert!(answer == filter.contains(key) && (answer || key % 3 != 0));
+            }
+        }
+    }
     // The larger tables are prefetched, and the largest have their strangers sifted out early.
     for (capacity, rate) in [(300, 0.1), (300, 1e-4), (300, 1e-7), (1_000_000, 0.01), (29_000_000, 1e-4)] {
-        macro_rules! check {
-            ($($kind:ident)*) => {$(
-                let mut filter = $kind::<u64>::new(capacity, rate).unwrap();
-                for len in (0..150).chain([1023, 1024, 1025, 2500]) {
-                    let asked = keys(len * 3..len * 4);
-                    filter.insert_many(&Vec::from_iter(asked.iter().copied().filter(|key| key % 3 == 0)));
-                    let mut answers = vec![true; asked.len()];
-                    filter.contains_many(&asked, &mut answers);
-                    assert!(asked.iter().zip(answers).all(|(key, answer)| {
-                        answer == filter.contains(key) && (answer || key % 3 != 0)
-                    }));
-                }
-            )*};
-        }
-        check!(BloomFilter ClassicBloomFilter CountingBloomFilter);
+        check(capacity, rate, BloomFilter::insert_many);
+        check(capacity, rate, ClassicBloomFilter::insert_many);
+        check(capacity, rate, CountingBloomFilter::insert_many);
     }
 }

@@ -167,7 +167,8 @@ mod linux {
     fn the_access_list_stays() {
         const NAME: &str = "system.posix_acl_access";
         let (_folder, path) = saved();
-        // After the version, each entry is a tag, permissions and an ID. This one lets user 1002 read, and not the group.
+        // After the version, each entry is a tag, permissions and an ID. This list lets user 1002 read,
+        // and not the group.
         let entries = [(1, 6, !0), (2, 4, 1002), (4, 0, !0), (0x10, 4, !0), (0x20, 0, !0)];
         let words = [2].into_iter().chain(entries.into_iter().flat_map(|(tag, allowed, id)| [tag | allowed << 16, id]));
         let (list, mut kept) = (Vec::from_iter(words.flat_map(u32::to_le_bytes)), [0; 44]);
