@@ -72,7 +72,8 @@ def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if issubclass(cls, str | bytes | bytearray | memoryview):
         raise TypeError(f"expected a column of keys, not one {cls.__name__}: put a single key in a list")
-    if any(library and issubclass(cls, library.DataFrame) for library in (pandas, polars)):
+    # Iterating over most libraries' tables gives the names of their columns.
+    if any(base.__name__ in ("DataFrame", "LazyFrame") for base in cls.__mro__):
         raise TypeError("expected one column of keys, not a table")
     if issubclass(cls, np.ma.MaskedArray):
         return lambda keys: _from_numpy(np.ma.getdata(keys), np.ma.getmaskarray(keys))

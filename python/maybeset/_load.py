@@ -40,7 +40,7 @@ def load(
             it. Any other file is checked against it.
         rate: The rate that the filter was built for, so that it refuses keys past twice that. Without
             it, a foreign filter whose file neither records nor implies a rate stops at 10%. A file
-            that records one is checked against it.
+            that records one is checked against it. Giving it also accepts that rate for `first_seen`.
         column: For a whole Parquet file, the column whose filters to read, if several have them.
     """
     return _described(_native.open(path, mmap, limit, column), keys, rate)
@@ -86,17 +86,23 @@ def edit(
         keys = keys or default.key_type
     with locked(path) as lock:
         try:
-            filter = _wrapped(lock.load(limit))
+            shared = lock.load(limit)
         except FileNotFoundError:
             if default is None:
                 raise
-            filter = default.copy()
-        if rate is None and default is not None and filter._promise() == (None, None):
-            rate = default._promise()[1]
-        filter._describe(keys, rate)
+            shared = default._copy()
+        if rate is None and default is not None:
+            rate = _rate_from(default, _wrapped(shared))
+        filter = _described(shared, keys, rate)
         with editing(filter, path, lock):
             yield filter
         lock.save(filter)
+
+
+def _rate_from(default: Filter, found: Filter) -> float | None:
+    """The default's rate, if the file records none, or if it is the file's too and someone chose it."""
+    ours, theirs = default._promise()[1], found._promise()[1]
+    return ours if theirs is None or (theirs == ours and not default._has_default_rate()) else None
 
 
 def _wrapped(shared: _native.Shared) -> Filter:
@@ -104,6 +110,6 @@ def _wrapped(shared: _native.Shared) -> Filter:
 
 
 def _described(shared: _native.Shared, keys: str | None, rate: float | None) -> Filter:
-    filter = _wrapped(shared)
+    filter = _wrapped(shared if rate is None else shared.accepting_rate())
     filter._describe(keys, rate)
     return filter

@@ -11,8 +11,8 @@ Path: TypeAlias = str | os.PathLike[str]
 
 _locks: set[FileLock] = set()
 
-_edits: dict[tuple[int, str], FileLock] = {}
-"""The lock of each open `edit` block, by its filter's identity and its file's real path."""
+_edits: dict[tuple[int, str], tuple[Queries, FileLock]] = {}
+"""The filter and the lock of each open `edit` block, by the filter's identity and its file's real path."""
 
 
 @contextlib.contextmanager
@@ -33,7 +33,7 @@ def editing(filter: Queries, path: Path, lock: FileLock) -> Iterator[None]:
     """Lets this filter, and no other, be saved under a lock that is already held."""
     edit = _edit(filter, path)
     try:
-        _edits[edit] = lock
+        _edits[edit] = filter, lock
         yield
     finally:
         _edits.pop(edit, None)
@@ -41,8 +41,8 @@ def editing(filter: Queries, path: Path, lock: FileLock) -> Iterator[None]:
 
 def save(filter: Queries, path: Path) -> None:
     """Saves a filter, under its edit's lock if it has one."""
-    if lock := _edits.get(_edit(filter, path)):
-        lock.save(filter)
+    if edit := _edits.get(_edit(filter, path)):
+        edit[1].save(filter)
     elif os.path.exists(path) and not os.path.isfile(path):
         filter._write_to_device(path)
     else:
@@ -56,7 +56,7 @@ def _edit(filter: Queries, path: Path) -> tuple[int, str]:
 
 def _close_inherited() -> None:
     # If the parent were killed, a child's copy of its lock would keep every writer out.
-    _edits.clear()
+    # The edits stay listed, so that saving the child's stale copy over the parent's work is an error.
     while _locks:
         _locks.pop().release()
 

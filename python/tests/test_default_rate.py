@@ -33,3 +33,24 @@ def test_settings_that_imply_a_rate_choose_it():
     for filter in classic(hashes=3), maybeset.BloomFilter(memory=999), maybeset.GrowingCuckooFilter(memory_limit=9999):
         with pytest.raises(ValueError, match="default"):
             filter.first_seen(["a"])
+
+
+def test_a_file_at_the_default_rate_is_refused_until_its_rate_is_accepted(tmp_path):
+    path = tmp_path / "state"
+    maybeset.BloomFilter(100).save(path)
+    for filter in maybeset.load(path), maybeset.from_bytes(path.read_bytes()):
+        with pytest.raises(ValueError, match="load or edit"):
+            filter.first_seen(["a"])
+    for default in None, maybeset.BloomFilter(100), maybeset.BloomFilter(100, 1e-9):
+        with pytest.raises(ValueError, match="default"), maybeset.edit(path, default=default) as filter:
+            filter.first_seen(["a"])
+    assert maybeset.load(path, rate=0.01).first_seen(["a"]).all()
+    with maybeset.edit(path, default=maybeset.BloomFilter(100, 0.01)) as filter:
+        assert filter.first_seen(["a"]).all()
+
+
+def test_a_file_that_records_no_rate_needs_one():
+    data = maybeset.ForeignFilter("parquet", 1000, 1e-6, keys="int").to_bytes()
+    with pytest.raises(ValueError, match="not recorded"):
+        maybeset.from_bytes(data, keys="int").first_seen([1])
+    assert maybeset.from_bytes(data, keys="int", rate=1e-6).first_seen([1]).all()

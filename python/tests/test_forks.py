@@ -161,8 +161,10 @@ def test_a_child_neither_saves_nor_releases_its_parents_edit(tmp_path):
     def wait_for_the_lock():
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.1)
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(ValueError, match="forked child"):
             filter.save(path)
+        with pytest.raises(KeyboardInterrupt):
+            filter.copy().save(path)
 
     path, child = tmp_path / "seen.mbs", None
     with end_child():

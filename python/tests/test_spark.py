@@ -318,6 +318,12 @@ def test_a_float_that_may_have_been_rounded_is_refused(classic):
         keep(rows, "key", exact([16777217])).collect()
 
 
+def test_a_row_that_a_join_removes_is_never_asked_about(spark):
+    rows = numbered(spark, "1D", "1.5D", "2D").repartition(2).cache()
+    joined = rows.join(spark.range(3).where("id != 1").cache(), "id")
+    assert ids(keep(joined, "key", exact([1, 2]))) == [0, 2]
+
+
 def test_char_padding(spark):
     table = f"codes_{uuid.uuid4().hex}"
     spark.sql(f"create table {table} (id int, key char(5), free varchar(5)) using parquet")

@@ -56,7 +56,7 @@ impl FileLock {
     fn load(&self, py: Python<'_>, limit: Option<Bound<'_, PyAny>>) -> PyResult<Shared> {
         let load = loader(limit)?;
         let filter = py.detach(|| self.with_file(|file| file.load_with::<AnyFilter>(load)));
-        filter.map(Shared::from).map_err(|cause| self.raise(cause))
+        filter.map(Shared::loaded).map_err(|cause| self.raise(cause))
     }
 
     fn save(&self, py: Python<'_>, filter: &Queries) -> PyResult<()> {

@@ -71,16 +71,22 @@ pub fn open(
 ) -> PyResult<Shared> {
     let load = if mmap { crate::raw::mapped(loader(limit)?) } else { loader(limit)? };
     let filter = py.detach(|| column.map_or_else(|| load.open(&path), |column| load.open_column(&path, column)));
-    filter.map(Shared::from).map_err(|cause| raise_for_file(&path, cause))
+    filter.map(Shared::loaded).map_err(|cause| raise_for_file(&path, cause))
 }
 
-/// The filter in the bytes of a file.
+/// The filter in the bytes of a file. A pickle also knows whether it has the `default_rate`.
 #[pyfunction]
-#[pyo3(signature = (data, *, limit=None, default_rate=false))]
-pub fn decode(py: Python<'_>, data: &[u8], limit: Option<Bound<'_, PyAny>>, default_rate: bool) -> PyResult<Shared> {
+#[pyo3(signature = (data, *, limit=None, default_rate=None))]
+pub fn decode(
+    py: Python<'_>,
+    data: &[u8],
+    limit: Option<Bound<'_, PyAny>>,
+    default_rate: Option<bool>,
+) -> PyResult<Shared> {
     let load = loader(limit)?;
-    let filter = py.detach(|| load.from_bytes::<AnyFilter>(data)).map_err(raise_opening)?;
-    Ok(Shared::from(filter).with_default_rate(default_rate))
+    let shared = Shared::loaded(py.detach(|| load.from_bytes(data)).map_err(raise_opening)?);
+    let default_rate = default_rate.unwrap_or(shared.default_rate);
+    Ok(shared.with_default_rate(default_rate))
 }
 
 /// The choices for reading a file of at most `limit` bytes.

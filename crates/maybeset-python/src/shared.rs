@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use maybeset::{AnyFilter, Error};
+use maybeset::{AnyFilter, DEFAULT_RATE, Error};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -19,7 +19,7 @@ pub type Gil<'py> = Option<Python<'py>>;
 #[derive(Clone)]
 pub struct Shared {
     lock: Arc<Lock<AnyFilter>>,
-    /// Whether nobody chose its rate. A file does not record this.
+    /// Whether nobody is known to have chosen its rate.
     pub default_rate: bool,
 }
 
@@ -30,6 +30,11 @@ impl Shared {
     pub fn kind(&self, py: Python<'_>) -> &'static str {
         self.read(py, |filter| filter.kind().name())
     }
+
+    /// The same filter, with its rate counted as chosen.
+    fn accepting_rate(&self) -> Self {
+        self.clone().with_default_rate(false)
+    }
 }
 
 impl From<AnyFilter> for Shared {
@@ -39,6 +44,16 @@ impl From<AnyFilter> for Shared {
 }
 
 impl Shared {
+    /// A filter from a file, which does not say whether its rate was chosen. It counts as chosen unless it
+    /// is the default or unknown, or the filter is marked, which shows that someone has accepted it.
+    pub fn loaded(filter: AnyFilter) -> Self {
+        let is_doubtful = match filter.foreign() {
+            Some(foreign) => foreign.rate().is_none_or(|rate| rate == DEFAULT_RATE),
+            None => filter.plan().is_some_and(|plan| plan.rate() == DEFAULT_RATE) && !filter.is_marked(),
+        };
+        Self::from(filter).with_default_rate(is_doubtful)
+    }
+
     /// Reads the filter briefly. The GIL is released only if there is a wait.
     #[inline(always)]
     pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&AnyFilter) -> T + Send) -> T {
@@ -75,8 +90,9 @@ impl Shared {
     pub fn check_rate_was_chosen(&self, call: &str) -> PyResult<()> {
         if self.default_rate {
             return Err(PyValueError::new_err(format!(
-                "{call} loses new keys at the filter's rate, which was left at the default of 1 in 100: \
-                 make the filter with a rate that you can afford to lose, such as rate=1e-6"
+                "{call} loses new keys at the filter's rate, which is the default of 1 in 100 or is not recorded: \
+                 make the filter with a rate that you can afford to lose, such as rate=1e-6, \
+                 or accept a file's rate by giving it to load or edit"
             )));
         }
         Ok(())

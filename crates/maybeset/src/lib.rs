@@ -102,8 +102,8 @@ pub use key::Loose;
 pub use key::{AnyKey, Hex};
 pub use key::{AsKey, Fields, Hashed, Key, KeyHasher, Prehashed};
 pub use raw::simd;
-pub use sizing::{Builder, Plan, hash_floor};
-pub use traits::{Ask, Insert, Merge, Remove};
+pub use sizing::{Builder, DEFAULT_RATE, Plan, hash_floor};
+pub use traits::{Ask, Insert, Merge, Remove, TypedFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub use {bloom::atomic::AtomicBloomFilter, cuckoo::concurrent::ConcurrentCuckooFilter};
 #[cfg(feature = "alloc")]

@@ -56,12 +56,16 @@ def _matches(df: DataFrame, column: str | Column, filter: Filter, nan_matches: b
     def ask_pandas(keys: pd.Series) -> pd.Series:
         return pd.Series(fetch().contains_many(keys))
 
-    if _has_arrow_udf(df.sparkSession):
-        found = functions.arrow_udf(ask_arrow, types.BooleanType())(keys)
-    else:
-        ask = functions.pandas_udf(ask_pandas, types.BooleanType())
+    has_arrow = _has_arrow_udf(df.sparkSession)
+    boolean = types.BooleanType()
+    ask = functions.arrow_udf(ask_arrow, boolean) if has_arrow else functions.pandas_udf(ask_pandas, boolean)
+    if field.is_float or filter.key_type in ("int32", "hex", "hex-upper"):
+        # Some such values are not keys, and raise. This stops Spark from asking about rows that a join removes.
+        ask = ask.asNondeterministic()
+    if field.is_integer and not has_arrow:
         # One null would make pandas turn a whole batch of integers into floats, and round the large ones.
-        found = keys.isNotNull() & ask(functions.coalesce(keys, functions.lit(0))) if field.is_integer else ask(keys)
+        return keys.isNotNull() & ask(functions.coalesce(keys, functions.lit(0)))
+    found = ask(keys)
     return found | functions.isnan(keys) if field.is_float and nan_matches else found
 
 

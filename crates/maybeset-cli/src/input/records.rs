@@ -203,6 +203,9 @@ impl Found {
             self.spellings.as_mut().map_or(Ok(()), |spellings| spellings.push(key))
         };
         let Some(pattern) = &self.pattern else { return add(value) };
+        if !pattern.as_str().starts_with("(?-u)") && str::from_utf8(value).is_err() {
+            return Err("this line is not UTF-8, which could cut a match short: start the pattern with (?-u)".into());
+        }
         let mut add_match = |key: &[u8]| if key.trim_ascii().is_empty() { Ok(()) } else { add(key) };
         if pattern.captures_len() == 1 {
             // Much quicker than asking for groups.

@@ -54,7 +54,7 @@ impl Stream {
         let in_the_way = typed || (prints && io::stdout().is_terminal());
         let show_progress_at = (io::stderr().is_terminal() && !in_the_way).then(|| Instant::now() + LONG_RUN);
         let progress = hidden_progress(&input)?;
-        let (empty, tally) = (Batch::new(keys, purpose, &input.layout), Tally::new(&input.layout));
+        let (empty, tally) = (Batch::new(keys, purpose, &input.layout), Tally::new(&input.layout, purpose));
 
         let ((to_first, first), (to_second, second)) = (mpsc::channel(), mpsc::channel());
         let paths = input.files.into_iter();

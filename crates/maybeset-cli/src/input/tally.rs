@@ -2,7 +2,7 @@
 
 use anyhow::Error;
 
-use super::{Batch, Layout};
+use super::{Batch, Layout, Purpose};
 use crate::output;
 
 /// Running totals over batches.
@@ -10,31 +10,40 @@ pub(super) struct Tally {
     pub has_records: bool,
     pub has_keys: bool,
     skipped: u64,
+    /// The lines that were too short for `--field`, where each was meant to give a key to store.
+    too_short: Option<u64>,
     first_skipped: Option<Error>,
     /// The option that is probably mistyped if it finds nothing at all.
     suspect: Option<&'static str>,
 }
 
 impl Tally {
-    pub fn new(layout: &Layout) -> Self {
+    pub fn new(layout: &Layout, purpose: Purpose) -> Self {
         let option = layout.field.map(|_| "--field").or(layout.json.as_ref().map(|_| "--json"));
         let suspect = option.filter(|_| layout.pattern.is_none());
-        Self { has_records: false, has_keys: false, skipped: 0, first_skipped: None, suspect }
+        let too_short = (suspect == Some("--field") && purpose == Purpose::Store).then_some(0);
+        Self { has_records: false, has_keys: false, skipped: 0, too_short, first_skipped: None, suspect }
     }
 
     pub fn count(&mut self, batch: &Batch) {
         self.has_records |= !batch.records.entries.is_empty();
         self.has_keys |= !batch.keys().is_empty();
         self.skipped += batch.records.skipped;
+        if let Some(too_short) = self.too_short.as_mut().filter(|_| !batch.records.one_key_each) {
+            *too_short +=
+                batch.records().filter(|record| record.keys.is_empty()).count() as u64 - batch.records.skipped;
+        }
         if self.first_skipped.is_none() {
             self.first_skipped = batch.records.first_skipped.as_ref().map(|fault| batch.locate(fault));
         }
     }
 
-    /// Says how many lines `--skip-bad` let pass, if any, and whether every line lacked a key.
+    /// Says how many lines `--skip-bad` let pass, if any, and whether lines lacked a key.
     pub fn report(&self) {
         if let Some(option) = self.suspect.filter(|_| self.has_records && !self.has_keys && self.skipped == 0) {
             output::note(format_args!("{option} found no key in any line"));
+        } else if let Some(count @ 1..) = self.too_short {
+            output::note(format_args!("{count} of the lines ended before that --field, and gave no key"));
         }
         match (self.skipped, &self.first_skipped) {
             (_, None) => {}

@@ -83,3 +83,17 @@ fn options_that_cannot_go_together_are_refused() {
         Sandbox::new().run(&format!("dedup {options}"), "").fails_with(&["error:", "--"]);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn lines_too_short_to_give_a_key_are_counted() {
+    let outcome = Sandbox::new().shell(r"printf '0.0.0.0 a\nb\n' | maybeset build --field 2- -o f 2>&1");
+    outcome.prints("maybeset: 1 of the lines ended before that --field, and gave no key\n");
+}
+
+#[test]
+fn a_match_is_never_cut_short_by_another_encoding() {
+    let (sandbox, log) = (Sandbox::with_filter("", "a\n"), b"user=M\xfcller\nuser=M\xf6ller\n");
+    sandbox.refuses(r"dedup --match user=(\S+)", log, &[":1:", "(?-u)"]);
+    sandbox.run(r"dedup --match (?-u)user=(\S+)", log).prints(log);
+}

@@ -162,3 +162,11 @@ fn long_lines_work_up_to_the_limit() {
     io::copy(&mut endless, child.stdin.as_mut().unwrap()).unwrap_err();
     Outcome::of(child, b"").fails_with(&["standard input:2:", "256 MiB"]);
 }
+
+#[test]
+fn a_file_that_was_joined_to_plain_text_is_never_passed_over() {
+    let sandbox = Sandbox::with_filter("", "red\n");
+    for tail in [gzip("red\n"), xz("red\n"), utf16("red\n", u16::to_le_bytes), utf16("red\n", u16::to_be_bytes)] {
+        sandbox.refuses("check f --skip-bad", [b"blue\n".to_vec(), tail].concat(), &[":2:", "each file"]);
+    }
+}

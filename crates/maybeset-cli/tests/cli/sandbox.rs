@@ -94,7 +94,9 @@ impl Sandbox {
         let build = "build --kind cuckoo --rate 1e-8 -o -";
         let expected = self.run(&format!("{build} -z"), keys.join("\0")).stdout;
         let outcome = self.run(&format!("{build} {options}"), &input);
-        outcome.text();
+        if outcome.code != Some(0) || !outcome.stderr.ends_with("gave no key\n") {
+            outcome.text();
+        }
         assert!(
             outcome.stdout == expected,
             "{options} found other keys in {:?}",

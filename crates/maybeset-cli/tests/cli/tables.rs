@@ -41,6 +41,7 @@ fn every_way_to_save_a_table_gives_the_same_keys() {
         format!("Customers, March\n\n{CLEAN}"),
         format!("Customers,,\n,,\n{CLEAN}"),
         format!("Email\n{CLEAN}"),
+        CLEAN.replace("\n2", "\nid,email,note\n2"),
     ] {
         for (delimiter, line_end) in [(",", "\n"), (";", "\r\n"), ("\t", "\n"), (",", "\r"), (",", "\r\r\n")] {
             forms.push(table.replace(',', delimiter).replace('\n', line_end).into());
@@ -118,6 +119,11 @@ fn a_doubtful_table_is_refused_with_the_cause() {
         ("1", "[\n  {\"id\": 1},\n  {\"id\": 2}\n]\n".into(), &["--json"]),
         ("1", "<!DOCTYPE html>\n<title>404</title>\n".into(), &["HTML"]),
         ("email", format!("{CLEAN}3\n").replace('\n', "\r"), &["table:4:"]),
+        ("query", "#fields\tts\tquery\tclass\n1\ta.example\t1\n".into(), &["table:1:", "--comment '#'"]),
+        ("host", "id,host\n1,a\nhost,id\nb,2\n".into(), &["table:3:", "another header", "column 1"]),
+        ("date", "Date,2024,\nAccount,7,\n,,\nsum,date,x\n5,d,1\n".into(), &["--header=1 or --header=4"]),
+        ("date", "Report,Sales,\nDate,2024,\nsum,date,x\n5,d,1\n".into(), &["--header=3"]),
+        ("host", "id,host,note\n1,a,\"open\n2,b\n3,c,z\n4,d,12\"\n".into(), &["table:2:", "look like rows"]),
         ("0", CLEAN.into(), &["from 1"]),
     ] {
         sandbox.write("table", table);
@@ -160,6 +166,7 @@ fn padding_is_no_part_of_a_key() {
     let sandbox = Sandbox::new();
     sandbox.finds("--column 2", "1, \"a@x.example\"\n2,\t\"b, c\" \n", &["a@x.example", "b, c"]);
     sandbox.finds("--column 2", "1, a, x\n2, b , y\n", &["a", "b"]);
+    sandbox.finds("--column host", "host, id\na , 1\n", &["a"]);
     sandbox.finds("--column 2", "1,a,x\n2, b ,y\n", &["a", " b "]);
 }
 

@@ -12,7 +12,7 @@ use crate::key::Key;
 use crate::raw::Hashes;
 use crate::traits::Ask;
 use crate::traits::methods::ask_methods;
-use crate::traits::table::{Inner, Lookup, Sealed};
+use crate::traits::table::{Inner, Lookup, Sealed, TypedFilter};
 
 /// A saved filter of any kind, asked in place from bytes that it owns or shares: a `Vec<u8>`, an
 /// `Arc<[u8]>`, a `Bytes`, a mapping, or anything else that is `AsRef<[u8]>`. They need no alignment.
@@ -104,8 +104,11 @@ impl<B: AsRef<[u8]>> Lookup for File<B> {
     }
 }
 
-impl<K: ?Sized, B> Sealed for OwnedView<K, B> {
+impl<K: ?Sized, B> TypedFilter for OwnedView<K, B> {
     type Key = K;
+}
+
+impl<K: ?Sized, B> Sealed for OwnedView<K, B> {
     type Table = File<B>;
 
     #[inline(always)]

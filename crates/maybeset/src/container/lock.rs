@@ -51,7 +51,8 @@ impl Lock {
     pub(super) fn take(target: &Path, wait: bool) -> io::Result<Attempt> {
         let (path, process) = (lock_path(target), std::process::id());
         let is_this = |lock: Arc<Self>| lock.path == path && lock.process == process;
-        if TAKEN.with_borrow(|taken| taken.iter().filter_map(Weak::upgrade).any(is_this)) {
+        // The list is gone if the thread is ending, and a destructor's save must still go through.
+        if TAKEN.try_with(|taken| taken.borrow().iter().filter_map(Weak::upgrade).any(is_this)) == Ok(true) {
             return Err(io::Error::new(ErrorKind::Deadlock, "this thread is already changing that file"));
         }
         loop {
@@ -77,7 +78,8 @@ impl Lock {
             };
             if is_current {
                 let lock = Arc::new(Self { path, file, process });
-                TAKEN.with_borrow_mut(|taken| {
+                _ = TAKEN.try_with(|taken| {
+                    let mut taken = taken.borrow_mut();
                     taken.retain(|lock| lock.strong_count() > 0);
                     taken.push(Arc::downgrade(&lock));
                 });

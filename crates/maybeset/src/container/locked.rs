@@ -37,7 +37,8 @@ pub struct LockedFile {
 }
 
 impl LockedFile {
-    /// Waits for the file, which need not exist yet. It is an error if this thread already has it.
+    /// Waits for the file, which need not exist yet. It is an error if this thread took the lock that it would
+    /// wait for. So keep the value on the thread that acquired it, and not across an `await`.
     pub fn acquire(path: impl AsRef<Path>) -> Result<Self> {
         Self::take(path.as_ref(), true)?.ok_or(io::Error::from(ErrorKind::WouldBlock).into())
     }
@@ -51,12 +52,17 @@ impl LockedFile {
         if is_special(path) {
             return Err(Error::InvalidArgument("only a regular file can be updated"));
         }
-        let path = resolve(path)?;
-        Ok(match Lock::take(&path, wait)? {
-            Attempt::Taken(lock) => Some(Self { path, lock: Some(lock) }),
-            Attempt::Unsupported => Some(Self { path, lock: None }),
-            Attempt::Busy => None,
-        })
+        let resolved = resolve(path)?;
+        let lock = match Lock::take(&resolved, wait)? {
+            Attempt::Taken(lock) => Some(lock),
+            Attempt::Unsupported => None,
+            Attempt::Busy => return Ok(None),
+        };
+        // A descriptor's link, such as `/dev/fd/3`, still leads to a deleted file, though its text names another.
+        if path.exists() && !resolved.exists() {
+            return Err(Error::InvalidArgument("the path leads to a file that has been deleted or replaced"));
+        }
+        Ok(Some(Self { path: resolved, lock }))
     }
 
     /// The file's absolute path, with every symbolic link followed.

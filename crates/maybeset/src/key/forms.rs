@@ -15,7 +15,7 @@ use super::{Key, KeyHasher};
 /// | any `K` | `K`, `&K` |
 /// | `str` or `String` | either, or `Box<str>`, `Arc<str>`, `Rc<str>` or `Cow<str>` |
 /// | `[u8]` or `Vec<u8>` | either, or an array, `Box<[u8]>`, `Arc<[u8]>`, `Rc<[u8]>` or `Cow<[u8]>` |
-/// | a tuple | a tuple whose fields stand for its fields |
+/// | a tuple | a tuple whose fields stand for its fields; a field that is itself a tuple keeps its own types |
 ///
 /// ```
 /// use std::sync::Arc;
@@ -34,7 +34,9 @@ use super::{Key, KeyHasher};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "a filter of `{K}` keys cannot be asked about `{Self}`",
-    note = "convert the value to `{K}`, or give the filter another key type"
+    note = "convert the value to the filter's key type, or give the filter another",
+    note = "keys are strings, byte strings, integers, tuples of those, and types that implement `maybeset::Key`",
+    note = "a filter of `Hashed<T>` is asked about a `T` itself"
 )]
 pub trait AsKey<K: ?Sized> {
     /// The hash of the key that this value stands for.

@@ -54,7 +54,7 @@ use crate::encoding::Encoding;
     message = "`{Self}` is not a type of key",
     note = "keys are strings, byte strings, integers of up to 64 bits, and tuples of those",
     note = "implement `maybeset::Key` for a struct of your own, or convert the value, as a float is by `to_bits`",
-    note = "if the filter need not be saved, `Hashed<{Self}>` takes any type that has `Hash`"
+    note = "if the filter need not be saved, `Hashed<T>` takes any `T` that has `Hash`"
 )]
 pub trait Key {
     /// The encoding. Types that share one are the same keys, and can open each other's filters.

@@ -109,15 +109,30 @@ pub(crate) fn insert<K: ?Sized>(
 pub(crate) fn first_seen<K: ?Sized, Q: AsKey<K>>(
     keys: impl IntoIterator<Item = Q>,
     hasher: KeyHasher,
+    room: u64,
+    first_seen: impl FnMut(&dyn Hashes, &mut [bool]) -> Result<u64, BatchError>,
+    visit: impl FnMut(Q, bool),
+) -> Result<(), BatchError> {
+    // The keys wait on the stack, which has no room for many large ones.
+    if const { size_of::<Q>() <= 128 } {
+        first_seen_holding::<K, Q, HELD>(keys, hasher, room, first_seen, visit)
+    } else {
+        first_seen_holding::<K, Q, 4>(keys, hasher, room, first_seen, visit)
+    }
+}
+
+fn first_seen_holding<K: ?Sized, Q: AsKey<K>, const N: usize>(
+    keys: impl IntoIterator<Item = Q>,
+    hasher: KeyHasher,
     mut room: u64,
     mut first_seen: impl FnMut(&dyn Hashes, &mut [bool]) -> Result<u64, BatchError>,
     mut visit: impl FnMut(Q, bool),
 ) -> Result<(), BatchError> {
     let (mut keys, mut stretch, mut done) = (keys.into_iter(), Stretch::<K>::new(hasher), 0);
-    let (mut held, mut answers) = ([const { None }; HELD], [false; HELD]);
+    let (mut held, mut answers) = ([const { None }; N], [false; N]);
     loop {
-        let most = room.clamp(1, HELD as u64) as usize;
-        let more = stretch.refill(&mut keys, most, |index, key| held[index % HELD] = Some(key));
+        let most = room.clamp(1, N as u64) as usize;
+        let more = stretch.refill(&mut keys, most, |index, key| held[index % N] = Some(key));
         let outcome = stretch.with_hashes(|hashes| first_seen(hashes, &mut answers[..stretch.len]));
         let taken = outcome.as_ref().map_or_else(|stop| stop.inserted, |_| stretch.len);
         held[..taken].iter_mut().filter_map(Option::take).zip(&answers).for_each(|(key, &new)| visit(key, new));

@@ -10,9 +10,10 @@ use core::fmt;
 pub use builder::Builder;
 pub(crate) use plan::Shape;
 pub use plan::{Plan, hash_floor};
+pub use settings::DEFAULT_RATE;
 #[cfg(feature = "alloc")]
 pub(crate) use settings::check_rate;
-pub(crate) use settings::{DEFAULT_RATE, MAX_EVICTION_LIMIT, Settings, too_low};
+pub(crate) use settings::{MAX_EVICTION_LIMIT, Settings, too_low};
 
 use crate::error::{Error, Result};
 

@@ -5,7 +5,8 @@ use crate::encoding::Encoding;
 use crate::error::{Error, Result};
 use crate::raw::first_where;
 
-pub(crate) const DEFAULT_RATE: f64 = 0.01;
+/// The false-positive rate of a filter that is given none.
+pub const DEFAULT_RATE: f64 = 0.01;
 pub(crate) const MAX_EVICTION_LIMIT: u32 = 100_000;
 
 /// The loosest rate that a memory budget may buy.

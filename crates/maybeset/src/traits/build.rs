@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Insert;
-use super::table::{Allocated, Inner, Loaded, Sealed, Table};
+use super::table::{Allocated, Inner, Loaded, Sealed, Table, TypedFilter};
 use crate::error::Result;
 use crate::key::{AsKey, Hashing, Key, KeyHasher};
 use crate::raw::{reserve, stream};
@@ -36,20 +36,23 @@ impl<T: Allocated> Inner<T> {
     }
 }
 
-impl<F: Build<K> + Sealed<Key = K>, K: Key + ?Sized> Builder<F> {
+impl<F: Build<K> + TypedFilter<Key = K>, K: Key + ?Sized> Builder<F> {
     /// Allocates an empty filter.
     pub fn build(self) -> Result<F> {
         Inner::allocate(&self.settings).map(F::from_inner)
     }
 
-    /// A filter of these keys. Unless it was given a capacity, it has room for just that many, repeats included.
+    /// A filter of these keys. Unless it was given a capacity, or both memory and a rate, it has room for
+    /// just that many, repeats included.
     ///
     /// If the iterator does not know its length, 8 bytes are held for each key until it ends.
     pub fn build_from(self, keys: impl IntoIterator<Item: AsKey<K>>) -> Result<F> {
         let keys = keys.into_iter();
         let (least, most) = keys.size_hint();
-        if let Some(capacity) = self.settings.capacity.or((most == Some(least)).then_some(least as u64)) {
-            let mut filter = self.capacity(capacity).build()?;
+        let Settings { capacity, memory, rate, .. } = self.settings;
+        let is_sized = capacity.is_some() || (memory.is_some() && rate.is_some());
+        if is_sized || most == Some(least) {
+            let mut filter = if is_sized { self.build() } else { self.capacity(least as u64).build() }?;
             filter.try_insert_iter(keys)?;
             return Ok(filter);
         }

@@ -17,8 +17,11 @@ pub(crate) use shared_methods;
 #[cfg(feature = "alloc")]
 macro_rules! filter_type {
     ($name:ident, $table:ty) => {
-        impl<K: ?Sized> $crate::traits::table::Sealed for $name<K> {
+        impl<K: ?Sized> $crate::traits::TypedFilter for $name<K> {
             type Key = K;
+        }
+
+        impl<K: ?Sized> $crate::traits::table::Sealed for $name<K> {
             type Table = $table;
 
             #[inline(always)]
@@ -285,6 +288,9 @@ macro_rules! first_seen_methods {
         }
 
         /// [`first_seen`](Self::first_seen) from an iterator. `visit` gets each key back, with whether it was new.
+        ///
+        /// It reads up to 512 keys before it visits any, so for a live stream use
+        /// [`insert_if_absent`](Self::insert_if_absent).
         ///
         /// ```
         #[doc = $example]

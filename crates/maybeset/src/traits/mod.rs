@@ -8,6 +8,7 @@ pub(crate) mod table;
 
 #[cfg(feature = "alloc")]
 pub use build::Build;
+pub use table::TypedFilter;
 use table::{Lookup, Mergeable, Removes, Sealed, Table};
 
 use crate::encoding::Encoding;
@@ -33,7 +34,10 @@ use crate::sizing::Plan;
 /// assert_eq!(blocked(&CuckooFilter::from_keys(["ads.example.com"], 1e-6)?, log), 1);
 /// # Ok::<(), maybeset::Error>(())
 /// ```
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a filter of `{K}` keys")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a filter of `{K}` keys",
+    note = "reach a filter behind a pointer with `&*`, and turn an `AnyFilter` into a typed one with `try_into`"
+)]
 pub trait Ask<K: ?Sized>: Sealed<Key = K, Table: Lookup> {
     /// Whether the key may be present. `false` is certain, and `true` is wrong at the filter's rate.
     #[inline]
@@ -207,7 +211,7 @@ pub trait Insert<K: ?Sized>: Ask<K> + Sealed<Table: Table> {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter that removes `{K}` keys",
-    note = "`CuckooFilter`, `GrowingCuckooFilter` and `CountingBloomFilter` can"
+    note = "the cuckoo kinds and `CountingBloomFilter` can"
 )]
 pub trait Remove<K: ?Sized>: Insert<K> + Sealed<Table: Removes> {
     /// Takes out one copy of the key. `Ok(false)` means that it was certainly absent, and nothing changed.

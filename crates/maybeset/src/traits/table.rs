@@ -61,10 +61,14 @@ impl<T: fmt::Debug> Inner<T> {
     }
 }
 
-/// A public filter type.
-pub trait Sealed: Sized {
+/// A filter whose type says what its keys are. Every kind has it but [`AnyFilter`](crate::AnyFilter).
+pub trait TypedFilter {
     /// The type of its keys.
     type Key: ?Sized;
+}
+
+/// A public filter type.
+pub trait Sealed: TypedFilter + Sized {
     /// Its kind's table.
     type Table;
 

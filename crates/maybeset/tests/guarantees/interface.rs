@@ -146,3 +146,16 @@ fn errors_have_their_source() {
     let stop = CuckooFilter::<u64>::new(1, 0.01).unwrap().insert_iter(0..2).unwrap_err();
     assert!(matches!(stop.source().unwrap().downcast_ref(), Some(Error::Full { .. })));
 }
+
+#[test]
+fn large_keys_do_not_overflow_the_stack() {
+    let (mut filter, mut new) = (BloomFilter::<[u8]>::new(100, 1e-9).unwrap(), 0);
+    filter.first_seen_iter((0..20).map(|key| [key / 2; 8192]), |_, is_new| new += u8::from(is_new)).unwrap();
+    assert_eq!(new, 10);
+}
+
+#[test]
+fn memory_and_a_rate_size_a_filter_that_is_built_from_keys() {
+    let builder = || BloomFilter::<u64>::builder().memory(100_000).rate(0.01);
+    assert_eq!(builder().build_from(0..100).unwrap().plan(), builder().plan().unwrap());
+}

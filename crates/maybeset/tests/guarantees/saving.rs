@@ -66,6 +66,22 @@ fn an_edit_that_fails_or_would_wait_for_itself_changes_nothing() {
 }
 
 #[test]
+fn a_destructor_can_save_as_its_thread_ends() {
+    struct Saver(Seen, PathBuf);
+    impl Drop for Saver {
+        fn drop(&mut self) {
+            self.0.insert(&7).and_then(|()| self.0.save(&self.1)).unwrap();
+        }
+    }
+    thread_local!(static SAVER: std::cell::OnceCell<Saver> = const { std::cell::OnceCell::new() });
+    let (_folder, path) = saved();
+    let saver = Saver(Seen::load(&path).unwrap(), path.clone());
+    let work = || SAVER.with(|cell| cell.get_or_init(|| saver).0.save(&cell.get().unwrap().1).unwrap());
+    std::thread::spawn(work).join().unwrap();
+    assert!(Seen::load(&path).unwrap().contains(&7));
+}
+
+#[test]
 fn the_longest_name_can_be_saved() {
     let (folder, _) = saved();
     let path = folder.path().join("n".repeat(255));
@@ -161,6 +177,16 @@ mod linux {
         set_access(&path, (1001, TEAM, 0o660));
         as_user(1002, || add_key(&path)).unwrap();
         assert_eq!((access(&path), names_in(&folder).len()), ((1002, TEAM, 0o660), 1));
+    }
+
+    #[test]
+    fn a_descriptor_of_a_deleted_file_is_refused() {
+        let (folder, path) = saved();
+        let file = fs::File::open(&path).unwrap();
+        fs::remove_file(&path).unwrap();
+        let descriptor = format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
+        assert!(Seen::new(0.01).unwrap().save(descriptor).unwrap_err().to_string().contains("deleted"));
+        assert!(names_in(&folder).is_empty());
     }
 
     #[test]

@@ -17,9 +17,6 @@ use crate::store::{self, Target};
 use recent::Recent;
 use spool::Spool;
 
-/// The rate of a filter for which nobody chose one.
-pub const DEFAULT_RATE: f64 = 0.01;
-
 pub const EXAMPLES: &str = "\
 Examples:
   maybeset build blocklist.txt -o blocked.mbs
@@ -37,7 +34,7 @@ pub struct Build {
 
     /// The share of other keys that may be taken for members, such as 0.001 or 0.1%
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
-    #[arg(default_value_t = DEFAULT_RATE)]
+    #[arg(default_value_t = maybeset::DEFAULT_RATE)]
     rate: f64,
 
     /// The keys to make room for, such as 10M [default: as many as the input has]

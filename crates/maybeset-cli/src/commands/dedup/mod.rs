@@ -10,7 +10,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use maybeset::{AnyFilter, AnyKey, Encoding, KeyBatch, Kind};
 
-use super::build;
 use crate::input::{Input, Purpose, Stream};
 use crate::keys::{Keys, batch_for};
 use crate::numbers::{parse_count, parse_duration, parse_rate, parse_size, rounded, show_rate};
@@ -114,6 +113,7 @@ impl Dedup {
     fn claim_output(&self) -> Result<Option<Target>> {
         let Some(path) = self.output.as_ref().filter(|path| *path != Path::new("-")) else { return Ok(None) };
         self.input.check_apart_from(path)?;
+        ensure!(Some(path) != self.state.as_ref(), "{}: --state and --output name the same file", path.display());
         let target = Target::claim(path)?;
         // With a state, it may hold the only copy of lines that will never be printed again.
         ensure!(self.force || !store::has_contents(path), "{}: it exists: give --force to replace it", path.display());
@@ -137,7 +137,7 @@ impl Dedup {
         let Some(plan) = filter.plan() else { bail!("{path}: only a filter in maybeset's own format can be a state") };
         // Only `dedup` marks a filter, and whoever ran it has accepted the rate.
         ensure!(
-            self.rate.is_some() || filter.is_marked() || plan.rate() != build::DEFAULT_RATE,
+            self.rate.is_some() || filter.is_marked() || plan.rate() != maybeset::DEFAULT_RATE,
             "{path}: it was built at the default rate, and would drop 1 new line in 100: \
              build it with --kind growing --rate 1e-12, or give --rate 1% to accept that"
         );

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::fault::Fault;
 use super::records::Records;
-use super::source::BYTE_ORDER_MARK;
+use super::source::{BYTE_ORDER_MARK, starts_another_file};
 use super::{Layout, Purpose};
 pub use fields::Fields;
 pub use json::JsonPath;
@@ -73,6 +73,8 @@ impl Lines {
         // A list must lose no key, while a log may hold anything. JSON has its own check, in the parser.
         let is_list = newlines && records.purpose == Purpose::Store && !matches!(self.place, Place::Json(_));
         let may_hide_lines = is_list && (has_lone_cr(text) || has_mark(text));
+        // Compressed data and UTF-16 nearly always have a NUL, which is quick to rule out.
+        let may_be_joined = newlines && memchr::memchr(0, text).is_some();
         let mut start = 0;
         for end in memchr::memchr_iter(self.terminator, text) {
             let mut line = &text[start..end];
@@ -86,7 +88,10 @@ impl Lines {
             while newlines && let [rest @ .., b'\r'] = line {
                 line = rest;
             }
-            if may_hide_lines && let Some(cause) = hidden_line(line) {
+            if may_be_joined && starts_another_file(&text[span.start..]) {
+                let cause = "a compressed or UTF-16 file starts here, after plain text: give each file by its name";
+                return Err(Fault { offset: span.start, cause: cause.into() });
+            } else if may_hide_lines && let Some(cause) = hidden_line(line) {
                 records.reject(span, cause.into())?;
             } else if let Some(at) = self.comment.and_then(|comment| memchr::memchr(comment, line)) {
                 let line = line[..at].trim_ascii_end();

@@ -51,6 +51,11 @@ pub fn decode<'a>(raw: impl Read + Send + 'a, terminator: u8) -> Result<Bytes<'a
     Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
 }
 
+/// Whether text goes on with the start of a file that [`decode`] would have decoded, as `cat` can make it.
+pub(super) fn starts_another_file(text: &[u8]) -> bool {
+    formats::compression(text).is_some() || matches!(text, [0xFF, 0xFE, _, 0, ..] | [0xFE, 0xFF, 0, ..])
+}
+
 /// The first bytes of an input, and the whole input again. It waits for a signature's worth, but not past a line end.
 fn peek(mut bytes: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
     let (mut head, mut len) = (vec![0; BUFFER_BYTES], 0);

@@ -2,6 +2,7 @@
 
 mod cells;
 mod head;
+mod names;
 mod rows;
 mod shape;
 
@@ -12,6 +13,7 @@ use anyhow::{Error, Result, ensure};
 use super::fault::Fault;
 use super::layout::TableOptions;
 use super::records::Records;
+use names::Names;
 use rows::Rows;
 use shape::Shape;
 
@@ -36,7 +38,7 @@ impl FromStr for Column {
 /// Finds the rows of one input.
 pub(super) struct Table {
     head: head::Search,
-    body: Option<(Shape, Rows)>,
+    body: Option<(Shape, Rows, Option<Names>)>,
     trusts_quotes: bool,
 }
 
@@ -47,7 +49,7 @@ impl Table {
 
     /// Takes in the whole rows at the start of `text`, and returns their length. `last` says that no more is coming.
     pub fn split(&mut self, text: &[u8], last: bool, records: &mut Records) -> Result<usize, Fault> {
-        let (shape, rows) = match &mut self.body {
+        let (shape, rows, names) = match &mut self.body {
             Some(body) => body,
             None => {
                 let Some(shape) = self.head.shape(text, last)? else { return Ok(0) };
@@ -56,16 +58,25 @@ impl Table {
                 }
                 records.header = shape.header.as_ref().map(|header| header.span.clone());
                 let rows = Rows::new(shape.dialect, shape.index, records.header.as_ref().map_or(0, |span| span.end));
-                self.body.insert((shape, rows))
+                let names = Names::of(&shape, text);
+                self.body.insert((shape, rows, names))
             }
         };
-        let mut is_first = true;
+        let next_mention = |start| names.as_ref().map_or(usize::MAX, |names| names.next_mention(text, start));
+        let (mut is_first, mut mention) = (true, usize::MAX);
         while let Some(row) = rows.next(text) {
             // Waiting for a whole row keeps a long one from being searched again each time that it grows.
             if std::mem::take(&mut is_first) {
                 records.prepare(text, b'\n');
+                mention = next_mention(row.span.start);
             }
             shape.check_row_ends(&row, text, self.trusts_quotes)?;
+            if let Some(names) = names.as_ref().filter(|_| mention < row.span.end) {
+                mention = next_mention(row.span.end);
+                if names.is_repeated_by(&row, text)? {
+                    continue;
+                }
+            }
             if row.reach == 0 {
                 continue;
             }

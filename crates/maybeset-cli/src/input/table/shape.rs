@@ -66,7 +66,12 @@ impl Shape {
         // The parser holds back a final CR, so the last line is given with an end of its own.
         let ended = if text.ends_with(b"\r") { Cow::Owned([text, b"\n"].concat()) } else { Cow::Borrowed(text) };
         let (mut lines, mut whole, mut delimiters) = (0u64, 0u64, 0);
+        let (mut inner, mut tight) = (0u64, 0u64);
         while let Some(line) = parser.next(&ended) {
+            if line.reach > 0 && line.span.start > 0 && line.span.end < ended.len() {
+                inner += 1;
+                tight += u64::from(self.is_tight(&line, line.text(&ended)));
+            }
             lines += u64::from(line.reach > 0);
             whole += u64::from(line.reach > 0 && (line.width == self.width || line.width == row.width));
             delimiters += line.width - 1;
@@ -75,7 +80,14 @@ impl Shape {
         // often have uneven rows, but seldom a cell that holds both a line end and the delimiter. A doubled quote
         // shows that such a cell was quoted on purpose.
         let hides_blank_delimiter = matches!(self.dialect.delimiter, Some(b' ' | b'\t')) && delimiters >= row.width;
-        (whole >= 2 && 4 * whole > 3 * lines) || (hides_blank_delimiter && !row.has_doubled_quote)
+        (whole >= 2 && 4 * whole > 3 * lines)
+            || ((hides_blank_delimiter || 2 * tight > inner) && !row.has_doubled_quote)
+    }
+
+    /// Whether a line could be a row that leaves out its last cells. Unlike prose, it has no blank after a delimiter.
+    fn is_tight(&self, line: &Row, text: &[u8]) -> bool {
+        let mut cells = Dialect { quotes: false, ..self.dialect }.cells(text);
+        line.width > self.index.max(1) && line.width <= self.width && !cells.any(|cell| cell.is_padded(text))
     }
 }
 

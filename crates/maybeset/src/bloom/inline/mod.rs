@@ -11,7 +11,7 @@ use super::{Bits, Bloom};
 use crate::key::{AsKey, Hashing, Key};
 use crate::sizing::hash_floor;
 use crate::traits::methods::*;
-use crate::traits::table::{Inner, Sealed};
+use crate::traits::table::{Inner, Sealed, TypedFilter};
 use crate::traits::{Ask, Insert, Merge};
 #[cfg(feature = "alloc")]
 use {
@@ -160,8 +160,11 @@ impl<const B: usize, const C: u64, const R: u64> DerefMut for Inline<B, C, R> {
 
 // What `filter_type!` gives the kinds that have no const parameters.
 
-impl<K: ?Sized, const B: usize, const C: u64, const R: u64> Sealed for StaticBloomFilter<K, B, C, R> {
+impl<K: ?Sized, const B: usize, const C: u64, const R: u64> TypedFilter for StaticBloomFilter<K, B, C, R> {
     type Key = K;
+}
+
+impl<K: ?Sized, const B: usize, const C: u64, const R: u64> Sealed for StaticBloomFilter<K, B, C, R> {
     type Table = Table<B, C, R>;
 
     #[inline(always)]

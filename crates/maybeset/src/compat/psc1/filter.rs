@@ -8,7 +8,7 @@ use crate::container::Store;
 use crate::error::Result;
 use crate::traits::Ask;
 use crate::traits::methods::{ask_methods, shared_methods, store_methods};
-use crate::traits::table::{Inner, Sealed};
+use crate::traits::table::{Inner, Sealed, TypedFilter};
 
 /// The scalable cuckoo filter of the Plenty language's standard library, with its PSC1 file format.
 ///
@@ -101,8 +101,11 @@ impl LayeredCuckooFilter {
     );
 }
 
-impl Sealed for LayeredCuckooFilter {
+impl TypedFilter for LayeredCuckooFilter {
     type Key = u64;
+}
+
+impl Sealed for LayeredCuckooFilter {
     type Table = Layered;
 
     #[inline(always)]

@@ -6,14 +6,14 @@ mod reading;
 
 use std::cmp::Reverse;
 
-use super::cells::Dialect;
-use super::rows::Rows;
+use super::cells::{Cell, Dialect};
+use super::rows::{Row, Rows};
 use super::shape::Shape;
 use super::{Column, unclosed_quote};
 use crate::input::fault::{Fault, quoted};
 use crate::input::layout::TableOptions;
 use crate::input::lines::starts_json;
-use reading::{DELIMITERS, HEAD_ROWS, Reading, line_of};
+use reading::{DELIMITERS, HEAD_ROWS, Reading, line_of, title_or_header};
 
 /// The most columns that a message lists.
 const LISTED: usize = 100;
@@ -105,11 +105,32 @@ impl Search {
         // Under a row that reaches as far as it does, a row is data, and the name is just a value in it.
         let reach = reading.rows[at].reach;
         if reading.rows[..at].iter().any(|above| above.reach >= reach || self.knows_header_line()) {
-            let line = line_of(text, reading.rows[at].span.start);
+            let line = line_of(text, self.wider_rival(reading, at, text).unwrap_or(&reading.rows[at]).span.start);
             let advice = format!("; if the header is on line {line}, give --header={line}");
             return Err(self.unknown_column(reading, text, &advice));
         }
+        let header = &reading.rows[at];
+        // A spreadsheet pads its titles with empty cells, and a title such as `Date,2024,` may have the name too.
+        if reach < header.width && !self.knows_header_line() {
+            if let Some(rival) = self.wider_rival(reading, at, text) {
+                return Err(title_or_header(header, rival, text));
+            } else if !complete && reading.rows[at..].iter().all(|row| row.reach <= reach) {
+                return Ok(None);
+            }
+        }
+        let mark = reading.dialect.cells(header.text(text)).next().map(|cell| cell.raw(header.text(text)));
+        if mark.is_some_and(|mark| mark.eq_ignore_ascii_case(b"#fields") || mark.eq_ignore_ascii_case(b"#fields:")) {
+            let cause = "this header starts with a mark that the rows lack, as in Zeek's logs: \
+                         give --comment '#', and the column's number among the rows";
+            return Err(Fault { offset: header.span.start, cause: cause.into() });
+        }
         self.under_header(reading, at, places, text).map(Some)
+    }
+
+    /// The first row below row `at` that reaches further than it does, if that has the column's name.
+    fn wider_rival<'a>(&self, reading: &'a Reading, at: usize, text: &[u8]) -> Option<&'a Row> {
+        let wider = reading.rows[at..].iter().find(|row| row.reach > reading.rows[at].reach);
+        wider.filter(|row| !reading.places_of(&self.column.name, row, text).is_empty())
     }
 
     /// The delimiter is the one that cuts the rows most evenly, and any header is found by its width.
@@ -129,8 +150,7 @@ impl Search {
         if self.options.header.is_none() {
             let dialect =
                 Dialect { delimiter: reading.dialect.delimiter.filter(|_| given || evenness > 0), ..reading.dialect };
-            let row = first.text(text);
-            let padded = first.width > 1 && dialect.cells(row).skip(1).all(|cell| cell.is_padded(row));
+            let padded = is_padded(dialect, first, text);
             return Ok(Some(Shape { dialect, header: None, index, width: reading.usual_width(), padded }));
         }
         let at = if self.knows_header_line() { 0 } else { reading.header_by_width(index, text)? };
@@ -173,10 +193,8 @@ impl Search {
         let is_cut = self.options.delimiter.is_some() || header.width > 1;
         let dialect = Dialect { delimiter: reading.dialect.delimiter.filter(|_| is_cut), ..reading.dialect };
         let row = header.text(text);
-        let padded = dialect
-            .cells(row)
-            .nth(index)
-            .is_some_and(|name| name.is_padded(row) || name.raw(row).trim_ascii() != name.raw(row));
+        let has_blanks = |name: Cell| name.is_padded(row) || name.raw(row).trim_ascii() != name.raw(row);
+        let padded = dialect.cells(row).nth(index).is_some_and(has_blanks) || is_padded(dialect, header, text);
         Ok(Shape { dialect, header: Some(header.clone()), index, width: header.width, padded })
     }
 
@@ -197,6 +215,11 @@ impl Search {
         let cause = format!("no column {:?}: the columns are {}{advice}", self.column.name, names.join(", "));
         Fault { offset: header.span.start, cause }
     }
+}
+
+/// Whether a blank follows every delimiter of a row.
+fn is_padded(dialect: Dialect, row: &Row, text: &[u8]) -> bool {
+    row.width > 1 && dialect.cells(row.text(text)).skip(1).all(|cell| cell.is_padded(row.text(text)))
 }
 
 /// Fails if the line at `start` begins another format, which its commas would only make look like a table.

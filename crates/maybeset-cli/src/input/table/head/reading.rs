@@ -91,14 +91,17 @@ impl Reading {
         let rival = self.rows[..at].iter().find(|row| row.width > 1 || index == 0);
         match rival {
             // An empty row sets titles apart, unless the whole table is spaced out so.
-            Some(rival) if !follows_gap(at) || follows_gap(at + 1) => {
-                let [upper, lower] = [rival, &self.rows[at]].map(|row| line_of(text, row.span.start));
-                let cause = format!("this row may be a title or the header: give --header={upper} or --header={lower}");
-                Err(Fault { offset: rival.span.start, cause })
-            }
+            Some(rival) if !follows_gap(at) || follows_gap(at + 1) => Err(title_or_header(rival, &self.rows[at], text)),
             _ => Ok(at),
         }
     }
+}
+
+/// The fault of a table in which either of two rows could be the header.
+pub(super) fn title_or_header(upper: &Row, lower: &Row, text: &[u8]) -> Fault {
+    let [first, second] = [upper, lower].map(|row| line_of(text, row.span.start));
+    let cause = format!("this row may be a title or the header: give --header={first} or --header={second}");
+    Fault { offset: upper.span.start, cause }
 }
 
 /// The number of the line that starts at `offset`.

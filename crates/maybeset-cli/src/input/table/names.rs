@@ -1,0 +1,59 @@
+//! Noticing a second header, as tables have after `cat`. Its columns may be in another order.
+
+use memchr::memmem::Finder;
+
+use super::cells::Dialect;
+use super::rows::Row;
+use super::shape::Shape;
+use crate::input::fault::{Fault, quoted};
+
+/// The columns that are compared. A second header that agrees on none of them goes unnoticed.
+const COMPARED: usize = 100;
+
+/// The names in a table's header.
+pub(super) struct Names {
+    key: Finder<'static>,
+    all: Vec<Vec<u8>>,
+    dialect: Dialect,
+    index: usize,
+}
+
+impl Names {
+    /// None unless the table has a header of several columns, which names that of the keys.
+    pub fn of(shape: &Shape, text: &[u8]) -> Option<Self> {
+        let header = shape.header.as_ref().filter(|header| header.reach > 1)?;
+        let all = values(shape.dialect, header.text(text));
+        let key = Finder::new(all.get(shape.index).filter(|name| !name.is_empty())?).into_owned();
+        Some(Self { key, all, dialect: shape.dialect, index: shape.index })
+    }
+
+    /// Where the key column's name next stands as a word, from `start` on. Only such a row needs a closer look.
+    pub fn next_mention(&self, text: &[u8], start: usize) -> usize {
+        let is_edge = |byte: Option<&u8>| {
+            byte.is_none_or(|&byte| byte == b'"' || !byte.is_ascii_graphic() || Some(byte) == self.dialect.delimiter)
+        };
+        let is_word = |&at: &usize| is_edge(text[..at].last()) && is_edge(text.get(at + self.key.needle().len()));
+        self.key.find_iter(&text[start..]).map(|at| start + at).find(is_word).unwrap_or(usize::MAX)
+    }
+
+    /// Whether a row repeats the header. It is an error if it is a header that has the keys in another column.
+    #[cold]
+    pub fn is_repeated_by(&self, row: &Row, text: &[u8]) -> Result<bool, Fault> {
+        let (cells, name) = (values(self.dialect, row.text(text)), self.key.needle());
+        // One name alone may be a value, such as `email` in a column of ways to make contact.
+        let has_another = cells.iter().any(|cell| cell != name && !cell.is_empty() && self.all.contains(cell));
+        match cells.iter().position(|cell| cell == name) {
+            Some(place) if has_another && cells.get(self.index).is_none_or(|cell| cell != name) => {
+                let (name, number) = (quoted(name), place + 1);
+                let cause =
+                    format!("this is another header, with {name} in column {number}: give each table as a file");
+                Err(Fault { offset: row.span.start, cause })
+            }
+            _ => Ok(cells == self.all),
+        }
+    }
+}
+
+fn values(dialect: Dialect, row: &[u8]) -> Vec<Vec<u8>> {
+    dialect.cells(row).take(COMPARED).map(|cell| cell.value(row).trim_ascii().to_vec()).collect()
+}
