@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-os.environ["POLARS_MAX_THREADS"] = "1"
+os.environ["POLARS_MAX_THREADS"] = os.environ["MAYBESET_THREADS"] = "1"
 
 import abloom
 import numpy as np
@@ -203,6 +203,7 @@ def kinds(data: Data) -> None:
     rows = []
     makers: list[Callable[[], Any]] = [
         partial(maybeset.BloomFilter, KEYS, RATE),
+        partial(maybeset.SplitBloomFilter, KEYS, RATE),
         partial(maybeset.ClassicBloomFilter, KEYS, RATE),
         partial(maybeset.CountingBloomFilter, KEYS, RATE),
         partial(maybeset.CuckooFilter, KEYS, RATE),

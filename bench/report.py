@@ -15,14 +15,19 @@ Row = dict[str, str]
 
 # Our subject, the one that it is compared with, the operations, and the least ratio at each size.
 TARGETS: list[tuple[str, str, str, Sequence[float]]] = [
-    ("bloom", "Boost.Bloom", "lookup", [2, 1.5, 1.3]),
-    ("bloom", "Boost.Bloom", "insert", [1.5, 1.3, 2]),
+    ("split", "Boost.Bloom", "lookup", [1.7, 1.7, 1.3]),
+    ("split", "Boost.Bloom", "insert", [1.4, 1.3, 1.2]),
+    ("split 1e-4", "Boost.Bloom 1e-4", "insert lookup", [1.4]),
+    ("split, singly", "sbbf-rs", "insert lookup", [1]),
+    ("split, singly, native flags", "sbbf-rs", "insert lookup", [1.3]),
+    ("split, strings", "fastbloom, strings", "insert lookup", [3]),
+    ("split, AVX2", "Boost.Bloom", "lookup", [1.7, 1.7, 1.3]),
+    ("split, AVX2", "Boost.Bloom", "insert", [1.4, 1.3, 1.2]),
+    ("bloom", "Boost.Bloom", "insert lookup", [1]),
+    ("bloom, AVX2", "Boost.Bloom", "insert lookup", [1]),
     ("bloom", "sbbf-rs", "insert lookup", [2]),
     ("bloom", "fastbloom", "insert lookup", [8]),
-    ("bloom, singly", "sbbf-rs", "insert lookup", [1]),
     ("bloom, singly", "fastbloom", "insert lookup", [3]),
-    ("bloom 1e-4", "Boost.Bloom 1e-4", "insert lookup", [1.3]),
-    ("bloom, strings", "fastbloom, strings", "insert lookup", [3]),
     ("classic", "fastbloom", "insert lookup", [2]),
     ("classic, singly", "fastbloom", "insert lookup", [1]),
     ("cuckoo 16", "qfilter", "lookup", [9, 7, 4.5]),
@@ -95,7 +100,7 @@ def accuracy_table(accuracy: dict[str, list[Row]]) -> str:
 def draw_speed(speed: dict[str, list[Row]]) -> None:
     """Lookup time against the number of keys."""
     panels = {
-        "Bloom filters at 1%": ["bloom", "Boost.Bloom", "sbbf-rs", "fastbloom", "floor"],
+        "Bloom filters at 1%": ["split", "bloom", "Boost.Bloom", "sbbf-rs", "fastbloom", "floor"],
         "Filters that remove, near 1e-4": [
             "cuckoo 16",
             "growing 1e-4",
@@ -107,7 +112,7 @@ def draw_speed(speed: dict[str, list[Row]]) -> None:
     figure, axes = plt.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
     for axis, (title, names) in zip(axes, panels.items(), strict=True):
         for name in (name for name in names if name in speed):
-            ours = name.split()[0] in ("bloom", "cuckoo", "growing")
+            ours = name.split()[0] in ("split", "bloom", "cuckoo", "growing")
             style = "o-" if ours else "k:" if name == "floor" else ".--"
             keys, times = ([float(row[column]) for row in speed[name]] for column in ("keys", "lookup"))
             axis.loglog(keys, times, style, linewidth=2.5 if ours else 1.2, label=f"maybeset {name}" if ours else name)

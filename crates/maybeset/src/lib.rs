@@ -81,7 +81,9 @@ pub use bloom::inline::StaticBloomFilter;
 #[doc(hidden)]
 pub use bloom::inline::static_blocks;
 #[cfg(feature = "alloc")]
-pub use bloom::{blocked::BloomFilter, classic::ClassicBloomFilter, counting::CountingBloomFilter};
+pub use bloom::{
+    blocked::BloomFilter, classic::ClassicBloomFilter, counting::CountingBloomFilter, split::SplitBloomFilter,
+};
 #[cfg(feature = "foreign")]
 pub use compat::foreign::{ForeignFilter, parquet::Column as ParquetColumn};
 #[cfg(feature = "alloc")]

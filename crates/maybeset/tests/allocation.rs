@@ -102,6 +102,7 @@ fn the_reported_memory_is_what_is_allocated() {
     }
     check::<BloomFilter<_>>();
     check::<ClassicBloomFilter<_>>();
+    check::<SplitBloomFilter<_>>();
     check::<CountingBloomFilter<_>>();
     check::<CuckooFilter<_>>();
     check::<GrowingCuckooFilter<_>>();

@@ -91,6 +91,7 @@ fn all_levels_agree() {
     rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
         assert_levels_agree("bloom", || exercise_parallel(14_000_000, BloomFilter::par_insert_many));
         assert_levels_agree("classic", || exercise_parallel(15_000_000, ClassicBloomFilter::par_insert_many));
+        assert_levels_agree("split", || exercise_parallel(15_000_000, SplitBloomFilter::par_insert_many));
         assert_levels_agree("counting", || exercise_parallel(4_000_000, CountingBloomFilter::par_insert_many));
     });
 }

@@ -24,6 +24,7 @@ fn full(kind: &str, members: &[u64], rate: f64, seed: u64) -> Result<(Lookup, u6
     }
     match kind {
         "bloom" => fill(sized::<BloomFilter<_>>(members, rate, seed).build()?, members),
+        "split" => fill(sized::<SplitBloomFilter<_>>(members, rate, seed).build()?, members),
         "classic" => fill(sized::<ClassicBloomFilter<_>>(members, rate, seed).build()?, members),
         "counting" => fill(sized::<CountingBloomFilter<_>>(members, rate, seed).build()?, members),
         "atomic" => fill(sized::<AtomicBloomFilter<_>>(members, rate, seed).build()?, members),
@@ -63,7 +64,7 @@ fn measure(kind: &str, members: &[u64], rate: f64) -> Result<bool> {
 fn main() -> Result<ExitCode> {
     println!("kind\tkeys\tpromised\tdelivered\tstandard errors above\tbits per key");
     let mut failures = 0;
-    for kind in ["bloom", "classic", "counting", "atomic", "cuckoo", "semi-sorted", "concurrent", "growing"] {
+    for kind in ["bloom", "split", "classic", "counting", "atomic", "cuckoo", "semi-sorted", "concurrent", "growing"] {
         for keys in (0..=7).map(|digits| 10u64.pow(digits)) {
             let members = Vec::from_iter(0..keys);
             for rate in RATES {

@@ -35,6 +35,11 @@ fn singly_on_two<F: Ask<u64> + Sync>(filter: &F, keys: &[u64], answers: &mut [bo
 
 fn blooms(bench: &Bench, data: &Data<u64>) {
     let n = bench.keys as u64;
+    let split = |rate| move || SplitBloomFilter::<u64>::new(n, rate);
+    bench.time("split", data, batches(split(0.01), SplitBloomFilter::insert_many));
+    bench.time("split, singly", data, singly(split(0.01), |f, keys| insert_each(keys, |key| f.insert(key))));
+    bench.time("split 1e-4", data, batches(split(1e-4), SplitBloomFilter::insert_many));
+
     let bloom = |rate| move || BloomFilter::<u64>::new(n, rate);
     bench.time("bloom", data, batches(bloom(0.01), BloomFilter::insert_many));
     bench.time("bloom, singly", data, singly(bloom(0.01), |f, keys| insert_each(keys, |key| f.insert(key))));
@@ -91,6 +96,10 @@ fn main() {
     shared(&bench, &data);
 
     drop(data);
+    if bench.wants("split, strings") {
+        let calls = batches(|| SplitBloomFilter::<str>::new(bench.keys as u64, 0.01), SplitBloomFilter::insert_many);
+        bench.time("split, strings", &Data::new(bench.keys, text), calls);
+    }
     if bench.wants("bloom, strings") {
         let calls = batches(|| BloomFilter::<str>::new(bench.keys as u64, 0.01), BloomFilter::insert_many);
         bench.time("bloom, strings", &Data::new(bench.keys, text), calls);

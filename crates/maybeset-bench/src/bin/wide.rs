@@ -68,6 +68,7 @@ fn every_kind<K: Key + ?Sized, Q: AsKey<K>>(key_name: &str, data: &Data<Q>, rate
     }
     let case = Case { key_name, data, rate };
     case.row::<_, K>("bloom", BloomFilter::<K>::insert_many, None);
+    case.row::<_, K>("split", SplitBloomFilter::<K>::insert_many, None);
     case.row::<_, K>("classic", ClassicBloomFilter::<K>::insert_many, None);
     case.row::<_, K>("counting", CountingBloomFilter::<K>::insert_many, Some(remove));
     case.row::<CuckooFilter<K>, K>("cuckoo", insert, Some(remove));

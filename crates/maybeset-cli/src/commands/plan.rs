@@ -54,7 +54,7 @@ impl Compare {
         };
         page.push('\n');
         for (need, pick) in [
-            ("For speed", best(|kind| kind == Kind::Bloom)),
+            ("For speed", best(|kind| kind == Kind::Split)),
             (if self.memory.is_some() { "For the lowest rate" } else { "For the least space" }, best(|_| true)),
             ("To remove keys", best(Kind::removes)),
             ("If more keys may come", best(Kind::grows)),

@@ -4,7 +4,7 @@
 //! have a variant for each kind, and the few functions that tell the variants apart. Everything else
 //! reaches a kind through those.
 
-use crate::bloom::{BitsHeader, blocked::*, classic::*, counting::*};
+use crate::bloom::{BitsHeader, blocked::*, classic::*, counting::*, split::*};
 use crate::compat::{Format, psc1};
 use crate::container::Load;
 use crate::container::native::{self, Stored};
@@ -262,6 +262,7 @@ macro_rules! kinds {
 kinds!(
     [
         (Bloom, BloomFilter, BitsHeader::<Blocked>),
+        (Split, SplitBloomFilter, BitsHeader::<Split>),
         (Classic, ClassicBloomFilter, BitsHeader::<Classic>),
         (Counting, CountingBloomFilter, CountingHeader),
         (Cuckoo, CuckooFilter, CuckooHeader::<Fixed>),

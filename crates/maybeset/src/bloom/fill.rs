@@ -57,20 +57,20 @@ pub(crate) fn rate_of_scattered(fill: impl Fill, words: impl Iterator<Item = u64
 }
 
 /// The chance that one probe passes, where it picks a block of eight lanes and tests one bit in each.
-/// A lane has `LANE_BITS`, which is 32 or 64.
+/// A lane has `lane_bits`, which is 32 or 64.
 #[inline(always)]
-pub(crate) fn rate_of_blocks<const LANE_BITS: u32>(mut words: impl Iterator<Item = u64>, blocks: u64) -> f64 {
+pub(crate) fn rate_of_blocks(lane_bits: u32, mut words: impl Iterator<Item = u64>, blocks: u64) -> f64 {
     let mut passing = 0.0;
     for _ in 0..blocks {
         // The ways to pick a set bit in every lane: 64^8 at most, which a float holds exactly.
         let mut ways = 1;
-        for word in words.by_ref().take(LANE_BITS as usize / 8) {
+        for word in words.by_ref().take(lane_bits as usize / 8) {
             let (low, high) = ((word as u32).count_ones(), ((word >> 32) as u32).count_ones());
-            ways *= u64::from(if LANE_BITS == 64 { low + high } else { low * high });
+            ways *= u64::from(if lane_bits == 64 { low + high } else { low * high });
         }
         passing += ways as f64;
     }
-    passing / power(LANE_BITS.into(), 8) / blocks as f64
+    passing / power(lane_bits.into(), 8) / blocks as f64
 }
 
 /// `base` to the power `exponent`, by plain multiplication, so that every CPU sizes filters alike.

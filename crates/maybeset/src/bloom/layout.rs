@@ -145,7 +145,8 @@ pub(super) fn plan_above<L: Layout>(floor: f64, promise: Promise, sized: impl Fn
     (promise.rate > floor).then(sized).flatten().map(|layout| layout.plan(promise)).ok_or(TOO_LARGE)
 }
 
-pub(super) const TOO_LARGE: Error = Error::TooLarge { limit: "2^41 bits or counters, about 200 billion keys at 1%" };
+pub(super) const TOO_LARGE: Error =
+    Error::TooLarge { limit: "2^41 bits or counters, about 200 billion keys at 1%, or half that if split" };
 
 /// The states of a key's probes.
 #[inline(always)]

@@ -16,6 +16,7 @@ mod layout;
 mod methods;
 #[cfg(feature = "rayon")]
 mod regions;
+pub(crate) mod split;
 mod table;
 
 #[cfg(feature = "foreign")]
@@ -23,3 +24,5 @@ pub(crate) use bits::combine;
 pub(crate) use bits::{Bits, BitsHeader};
 use layout::{BitLayout, Layout, states};
 use table::{Bloom, Cells};
+#[cfg(feature = "foreign")]
+pub(crate) use {blocked::Block, split::HalfLine};

@@ -49,6 +49,13 @@ pub trait AsKey<K: ?Sized> {
         None
     }
 
+    /// Its bytes, if it is a string that is hashed as it stands. A batch fetches them early, and groups by their length.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_string(&self) -> Option<&[u8]> {
+        None
+    }
+
     /// The slice itself, if these are 64-bit integers.
     #[doc(hidden)]
     fn as_integers(_: &[Self]) -> Option<&[u64]>
@@ -71,6 +78,11 @@ impl<K: Key + ?Sized> AsKey<K> for K {
         self.integer()
     }
 
+    #[inline(always)]
+    fn as_string(&self) -> Option<&[u8]> {
+        self.string()
+    }
+
     fn as_integers(keys: &[Self]) -> Option<&[u64]>
     where
         Self: Sized,
@@ -89,6 +101,11 @@ impl<K: Key + ?Sized> AsKey<K> for &K {
     #[inline(always)]
     fn as_integer(&self) -> Option<u64> {
         K::integer(self)
+    }
+
+    #[inline(always)]
+    fn as_string(&self) -> Option<&[u8]> {
+        K::string(self)
     }
 }
 
@@ -131,6 +148,11 @@ macro_rules! string_form {
             #[inline(always)]
             fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
                 self[..].hash_key(hasher)
+            }
+
+            #[inline(always)]
+            fn as_string(&self) -> Option<&[u8]> {
+                self[..].string()
             }
         }
 

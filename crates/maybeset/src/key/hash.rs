@@ -10,8 +10,18 @@ const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 /// SplitMix64. It is a bijection, and it needs no wide multiply, so it vectorises.
 #[inline(always)]
 pub(crate) const fn mix(value: u64) -> u64 {
+    end_mix(begin_mix(value))
+}
+
+#[inline(always)]
+const fn begin_mix(value: u64) -> u64 {
     let z = value.wrapping_add(GOLDEN);
-    let z = (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9)
+}
+
+/// The second half of [`mix`], for a kernel that does other work between the two.
+#[inline(always)]
+pub(crate) const fn end_mix(z: u64) -> u64 {
     let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
     z ^ (z >> 31)
 }
@@ -62,7 +72,13 @@ impl KeyHasher {
     /// Hashes an integer, given in two's complement.
     #[inline(always)]
     pub const fn integer(self, value: u64) -> u64 {
-        mix(value.wrapping_add(self.offset))
+        end_mix(self.begin_integer(value))
+    }
+
+    /// The half of [`integer`](Self::integer) that comes before [`end_mix`].
+    #[inline(always)]
+    pub(crate) const fn begin_integer(self, value: u64) -> u64 {
+        begin_mix(value.wrapping_add(self.offset))
     }
 
     /// Starts the hash of a key that has several fields.

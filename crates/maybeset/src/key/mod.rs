@@ -70,6 +70,13 @@ pub trait Key {
         None
     }
 
+    /// Its bytes, if it is a string that is hashed as it stands. A batch fetches them early, and groups by their length.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn string(&self) -> Option<&[u8]> {
+        None
+    }
+
     /// The slice itself, if these are 64-bit integers.
     #[doc(hidden)]
     fn integers(_: &[Self]) -> Option<&[u64]>
@@ -93,6 +100,11 @@ impl<K: Key + ?Sized> Key for &K {
     #[inline(always)]
     fn hash_key(&self, hasher: KeyHasher) -> u64 {
         K::hash_key(self, hasher)
+    }
+
+    #[inline(always)]
+    fn string(&self) -> Option<&[u8]> {
+        K::string(self)
     }
 
     #[cfg(feature = "foreign")]
@@ -150,6 +162,11 @@ macro_rules! key_of_bytes {
         #[inline(always)]
         fn hash_key(&self, hasher: KeyHasher) -> u64 {
             hasher.bytes(self.as_ref())
+        }
+
+        #[inline(always)]
+        fn string(&self) -> Option<&[u8]> {
+            Some(self.as_ref())
         }
 
         #[cfg(feature = "foreign")]

@@ -4,7 +4,8 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::batch::CHUNK;
-use super::simd::dispatch;
+use super::simd::{dispatch, prefetch};
+use super::words;
 use crate::key::{AsKey, KeyHasher};
 
 /// The hashes of a batch, made on demand. Kernels take this as a trait object, so each is compiled
@@ -73,7 +74,15 @@ impl<K: ?Sized, Q: AsKey<K>> Hashes for Keyed<'_, K, Q> {
 
     fn fill(&self, start: usize, out: &mut [u64]) {
         let (keys, hasher) = (&self.0[start..][..out.len()], self.1);
-        dispatch!(|_| hash_into(keys, hasher, out));
+        // A few keys tell well enough whether the lengths are mixed.
+        let class =
+            |key: &Q| key.as_string().map(|bytes| STEPS.iter().filter(|&&step| bytes.len() > step.into()).count());
+        if keys.iter().take(4).skip(1).any(|key| class(key) != class(&keys[0])) {
+            let later = self.0.get(start + CHUNK..).unwrap_or_default();
+            dispatch!(|_| hash_strings(keys, later, hasher, out));
+        } else {
+            dispatch!(|_| hash_into(keys, hasher, out));
+        }
     }
 
     fn in_place(&self) -> Option<Words<'_>> {
@@ -86,6 +95,48 @@ fn hash_into<K: ?Sized, Q: AsKey<K>>(keys: &[Q], hasher: KeyHasher, out: &mut [u
     for (hash, key) in out.iter_mut().zip(keys) {
         *hash = key.hash_as_key(hasher);
     }
+}
+
+/// The lengths past which XXH3 takes another path.
+const STEPS: [u8; 4] = [16, 32, 64, 96];
+
+/// The string hash branches on the length, and mixed lengths mispredict at most keys. So each chunk is
+/// hashed one class of length at a time, while the bytes of the `later` keys are fetched.
+#[inline(always)]
+fn hash_strings<K: ?Sized, Q: AsKey<K>>(keys: &[Q], later: &[Q], hasher: KeyHasher, out: &mut [u64]) {
+    const { assert!(CHUNK == u64::BITS as usize) };
+    for ((keys, out), start) in keys.chunks(CHUNK).zip(out.chunks_mut(CHUNK)).zip((0..).step_by(CHUNK)) {
+        let mut lengths = [0; CHUNK];
+        for (len, key) in lengths.iter_mut().zip(keys) {
+            *len = key.as_string().map_or(0, <[u8]>::len).min(127) as u8;
+        }
+        // One bit for each key that is yet to be hashed.
+        let mut left = u64::MAX >> (CHUNK - keys.len());
+        for step in STEPS.into_iter().chain([127]) {
+            let mut class = left & !above(&lengths, step);
+            left ^= class;
+            while class != 0 {
+                let index = class.trailing_zeros() as usize;
+                class &= class - 1;
+                if let Some(bytes) = later.get(start + index).and_then(Q::as_string) {
+                    prefetch(bytes.as_ptr());
+                    prefetch(bytes.as_ptr_range().end.wrapping_sub(1));
+                }
+                out[index] = keys[index].hash_as_key(hasher);
+            }
+        }
+    }
+}
+
+/// One bit for each length that is above `step`. All are below 128.
+#[inline(always)]
+fn above(lengths: &[u8; CHUNK], step: u8) -> u64 {
+    const ONES: u64 = u64::MAX / 0xFF;
+    words(lengths).zip((0..).step_by(8)).fold(0, |bits, (eight, place)| {
+        // The addition carries into the top bit of each byte that is above, and the multiply gathers those bits.
+        let tops = (eight + ONES * u64::from(127 - step)) >> 7 & ONES;
+        bits | (tops.wrapping_mul(0x0102_0408_1020_4080) >> 56) << place
+    })
 }
 
 /// A stretch of another batch.

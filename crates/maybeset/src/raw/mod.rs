@@ -61,3 +61,13 @@ pub(crate) fn first_where(range: RangeInclusive<u64>, met: impl Fn(u64) -> bool)
     }
     Some(high)
 }
+
+/// A small number of this thread's own, by which it picks a counter that other threads seldom use.
+#[cfg(feature = "std")]
+#[inline]
+pub(crate) fn thread_number() -> usize {
+    use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    std::thread_local!(static NUMBER: usize = THREADS.fetch_add(1, Relaxed));
+    NUMBER.with(|&number| number)
+}

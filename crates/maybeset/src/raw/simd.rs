@@ -4,6 +4,8 @@
 //! picked at run time. All levels write the same bytes and give the same answers, so choosing one
 //! matters only to tests and benchmarks. They can call [`Level::force`], or set the environment
 //! variable `MAYBESET_SIMD` to a level's [name](Level::name).
+//!
+//! One key at a time uses AVX2 at most, and a build whose flags promise AVX2 or NEON always uses that.
 #![allow(unsafe_code)]
 
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -126,15 +128,46 @@ pub(crate) fn backend() -> Backend {
     }
 }
 
+/// The level for a single key, which is so little work that it gains nothing from AVX-512, and notices
+/// every test. Where the build's flags promise the instructions there is none, and the work is inlined.
+#[inline(always)]
+pub(crate) fn backend_for_one() -> Backend {
+    #[cfg(target_arch = "aarch64")]
+    if let Some(neon) = fearless_simd::Level::baseline().as_neon() {
+        return Backend::Neon(neon);
+    }
+    #[cfg(target_arch = "x86_64")]
+    match CURRENT.load(Relaxed) {
+        level if level >= Level::Avx2 as u8 || fearless_simd::Level::baseline().as_avx2().is_some() => {
+            // SAFETY: `force` and `choose` store only levels that passed `is_available`, and AVX-512
+            // includes AVX2. Otherwise the whole program was compiled for AVX2.
+            return Backend::Avx2(unsafe { fearless_simd::Avx2::assume_supported() });
+        }
+        level => on_slow_path(level),
+    }
+    Backend::Portable(fearless_simd::Fallback::new())
+}
+
+/// Being cold, this also keeps the portable call out of the straight line of the caller's loop.
+#[cfg(target_arch = "x86_64")]
+#[cold]
+#[inline(never)]
+fn on_slow_path(level: u8) {
+    if level == 0 {
+        choose();
+    }
+}
+
 /// Compiles a closure for every level, and runs it with the token of the current one. It is a macro
 /// because a closure cannot be generic.
 ///
 /// Only code inlined into the body gets that level's instructions, which is why kernels and the
 /// closures passed to them are `#[inline(always)]`.
-/// With `move`, up to two captured words are passed in registers, which single calls need.
+/// Single calls use `move`, so that up to two captured words are passed in registers.
 macro_rules! dispatch {
     (|$simd:pat_param| $body:expr) => {
         $crate::raw::simd::dispatch!(
+            backend,
             token,
             #[inline(always)]
             || {
@@ -145,6 +178,7 @@ macro_rules! dispatch {
     };
     (move |$simd:pat_param| $body:expr) => {
         $crate::raw::simd::dispatch!(
+            backend_for_one,
             token,
             #[inline(always)]
             move || {
@@ -153,8 +187,8 @@ macro_rules! dispatch {
             }
         )
     };
-    ($token:ident, $work:expr) => {
-        match $crate::raw::simd::backend() {
+    ($backend:ident, $token:ident, $work:expr) => {
+        match $crate::raw::simd::$backend() {
             $crate::raw::simd::Backend::Portable($token) => $crate::raw::simd::enter($token, $work),
             #[cfg(target_arch = "aarch64")]
             $crate::raw::simd::Backend::Neon($token) => $crate::raw::simd::enter($token, $work),

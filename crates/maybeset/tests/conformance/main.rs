@@ -20,6 +20,7 @@ fn bloom_kinds() {
     for (seed, rate) in (0..).zip(RATES) {
         Replay::of(|| BloomFilter::new(CAPACITY, rate)).merging().run(seed);
         Replay::of(|| ClassicBloomFilter::new(CAPACITY, rate)).merging().run(seed);
+        Replay::of(|| SplitBloomFilter::new(CAPACITY, rate)).merging().run(seed);
         Replay::of(|| CountingBloomFilter::new(CAPACITY, rate)).merging().removing().run(seed);
         Replay::of(|| AtomicBloomFilter::new(CAPACITY, rate)).merging().run(seed);
     }
@@ -98,6 +99,7 @@ fn unguarded_inserts_give_the_guarded_bytes() {
     for rate in RATES {
         check(|| BloomFilter::new(CAPACITY, rate).unwrap(), BloomFilter::insert, BloomFilter::insert_many);
         check(|| ClassicBloomFilter::new(CAPACITY, rate).unwrap(), |f, key| f.insert(key), |f, keys| f.extend(keys));
+        check(|| SplitBloomFilter::new(CAPACITY, rate).unwrap(), |f, key| f.insert(key), |f, keys| f.extend(keys));
         check(
             || CountingBloomFilter::new(CAPACITY, rate).unwrap(),
             |f, key| f.insert(key),

@@ -4,7 +4,7 @@ use maybeset::*;
 
 use crate::*;
 
-const BLOOM_KINDS: [Kind; 3] = [Kind::Bloom, Kind::Classic, Kind::Counting];
+const BLOOM_KINDS: [Kind; 4] = [Kind::Bloom, Kind::Split, Kind::Classic, Kind::Counting];
 
 #[test]
 fn the_estimate_is_close_and_ignores_repeats() {
@@ -26,6 +26,7 @@ fn an_overfilled_filter_says_so() {
     }
     check(BloomFilter::is_overfull);
     check(ClassicBloomFilter::is_overfull);
+    check(SplitBloomFilter::is_overfull);
     check(CountingBloomFilter::is_overfull);
 }
 
@@ -133,6 +134,7 @@ fn union_is_exact_and_intersection_an_upper_bound() {
     check!(
         BloomFilter::<u64>::new(1000, 0.01).unwrap(),
         ClassicBloomFilter::<u64>::new(1000, 0.01).unwrap(),
+        SplitBloomFilter::<u64>::new(1000, 0.01).unwrap(),
         <static_bloom_filter!(u64, 1000, 0.01)>::new()
     );
 }
@@ -172,6 +174,7 @@ fn batches_of_every_length_agree_with_single_calls() {
     for (capacity, rate) in [(300, 0.1), (300, 1e-4), (300, 1e-7), (1_000_000, 0.01), (29_000_000, 1e-4)] {
         check(capacity, rate, BloomFilter::insert_many);
         check(capacity, rate, ClassicBloomFilter::insert_many);
+        check(capacity, rate, SplitBloomFilter::insert_many);
         check(capacity, rate, CountingBloomFilter::insert_many);
     }
 }

@@ -43,6 +43,7 @@ fn every_kind_is_sized_from_its_keys() {
     }
     check::<BloomFilter<str>>();
     check::<ClassicBloomFilter<str>>();
+    check::<SplitBloomFilter<str>>();
     check::<CountingBloomFilter<str>>();
     check::<CuckooFilter<str>>();
     check::<GrowingCuckooFilter<str>>();

@@ -118,3 +118,15 @@ fn serde_carries_the_file() {
     assert_eq!(serde_json::from_str::<BloomFilter<u8>>(&json).unwrap(), filter);
     assert!(serde_json::from_str::<BloomFilter<str>>(&json).is_err());
 }
+
+#[test]
+fn strings_of_mixed_lengths_hash_in_a_batch_as_they_do_alone() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for count in [12, 63, 64, 65, 1000] {
+        let keys = Vec::from_iter((0..count).map(|key| format!("{key:0width$}", width = random.usize(..300))));
+        let [mut batch, mut singly] = [(); 2].map(|()| CuckooFilter::<str>::new(1000, 1e-8).unwrap());
+        batch.insert_many(&keys).unwrap();
+        keys.iter().for_each(|key| singly.insert(key).unwrap());
+        assert_eq!(batch, singly);
+    }
+}

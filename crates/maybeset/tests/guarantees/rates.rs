@@ -26,7 +26,7 @@ fn every_kind_keeps_its_rate_at_capacity() {
 #[test]
 fn tiny_filters_keep_their_rate() {
     // The counting kind sets the very cells of the plain one, as `bloom.rs` shows.
-    for kind in [Kind::Bloom, Kind::Classic, Kind::Cuckoo, Kind::Growing] {
+    for kind in [Kind::Bloom, Kind::Split, Kind::Classic, Kind::Cuckoo, Kind::Growing] {
         for capacity in [1, 2, 10] {
             let strangers = keys(STRANGERS..STRANGERS + 250_000);
             let mut answers = vec![false; strangers.len()];
@@ -52,6 +52,8 @@ fn patterned_keys_keep_the_rate() {
         bloom.insert_many(&members);
         bloom.contains_many(&strangers, &mut answers);
         assert_within_rate(answers.iter().filter(|&&found| found).count() as u64, N, 0.01, what);
+        let split = SplitBloomFilter::<K>::from_keys(&members, 0.01).unwrap();
+        assert_within_rate(split.contains_iter(&strangers).filter(|&found| found).count() as u64, N, 0.01, what);
         cuckoo.insert_many(&members).unwrap();
         cuckoo.contains_many(&strangers, &mut answers);
         assert_within_rate(answers.iter().filter(|&&found| found).count() as u64, N, 0.0075, what);
@@ -71,6 +73,12 @@ fn the_blocked_filter_is_within_a_tenth_of_the_classic_size() {
         }
     }
     assert!(Plan::new(Kind::Bloom, 348_454, 0.01).unwrap().bits_per_key() <= 10.3);
+}
+
+#[test]
+fn the_split_filter_has_its_stated_size() {
+    let bits = |rate| format!("{:.1}", Plan::new(Kind::Split, 1_000_000, rate).unwrap().bits_per_key());
+    assert_eq!([1e-2, 1e-3, 1e-4, 1e-6].map(bits), ["10.6", "16.9", "21.1", "33.8"]);
 }
 
 #[test]

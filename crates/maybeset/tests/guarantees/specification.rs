@@ -45,13 +45,13 @@ fn contains(file: &[u8], key: &[u8]) -> bool {
     };
     let mut state = hash;
     let pair = match kind {
-        1 | 3 => {
-            let blocks = if kind == 1 { 1 } else { 4 };
+        1 | 3 | 6 => {
+            let (blocks, lane) = (if kind == 3 { 4 } else { 1 }, if kind == 6 { 32 } else { 64 });
             return (0..width).all(|_| {
                 let (block, w) = (reduce(state, size), state ^ ((state & 0xFFFFFFFF) * 0xC01D5A96));
                 state = (state ^ (state >> 32)).wrapping_mul(0xD1342543DE82EF95);
-                let cell = |j: u64| 64 * j + 63 - (w >> (8 * j) & 63);
-                (0..8).all(|j| (0..blocks).any(|i| bits(table, 512 * (blocks * block + i) + cell(j), 1) != 0))
+                let cell = |j: u64| lane * j + lane - 1 - (w >> (8 * j) & (lane - 1));
+                (0..8).all(|j| (0..blocks).any(|i| bits(table, 8 * lane * (blocks * block + i) + cell(j), 1) != 0))
             });
         }
         2 => return (0..width).all(|_| (bits(table, reduce(state, size), 1) == 1, state = state.wrapping_mul(size)).0),

@@ -179,6 +179,7 @@ fn parallel_batches_match_serial_ones() {
     rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
         check(8_000_000, 1e-4, BloomFilter::par_insert_many);
         check(15_000_000, 0.01, ClassicBloomFilter::par_insert_many);
+        check(15_000_000, 0.01, SplitBloomFilter::par_insert_many);
         check(4_000_000, 0.01, CountingBloomFilter::par_insert_many);
         check::<AtomicBloomFilter<_>>(300_000, 0.01, |filter, keys| filter.par_insert_many(keys));
         check::<CuckooFilter<_>>(302_000, 0.01, |filter, keys| filter.par_insert_many(keys).unwrap());

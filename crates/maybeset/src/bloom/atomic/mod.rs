@@ -1,6 +1,7 @@
 //! The [blocked](super::blocked) Bloom filter, for sharing between threads.
 
 mod table;
+mod tally;
 
 use core::marker::PhantomData;
 

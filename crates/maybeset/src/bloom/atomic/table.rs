@@ -5,10 +5,6 @@
 //!
 //! A writer takes one of many small locks and stores the eight lanes plainly. That is one atomic
 //! read-modify-write in place of eight, which is most of the cost of an insert.
-//!
-//! The guard needs the number of bits that are set, but one shared counter would pass its cache line
-//! between cores on every insert. So an open lock holds the bits that were set under it, and hands
-//! them on to the total only now and then.
 
 use core::ops::Range;
 use core::sync::atomic::AtomicU64;
@@ -17,9 +13,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fearless_simd::Simd;
 
+use super::tally::Tally;
 use crate::bloom::blocked::groups::{Group, Visit};
-use crate::bloom::blocked::{Blocked, prefetch_block, shifts};
-use crate::bloom::fill::Fill;
+use crate::bloom::blocked::{Block, Blocked, Line};
+use crate::bloom::fill::{Fill, count_ones};
 use crate::bloom::guard::{Guard, Watched};
 use crate::bloom::{Bits, BitsHeader, Bloom, Layout, states};
 use crate::container::native::Stored;
@@ -32,9 +29,6 @@ use crate::sizing::{KindInfo, Plan};
 use crate::traits::table::{Allocated, Inner, Loaded, Lookup, Mergeable, Saved, Table};
 
 type Plain = Bloom<Bits<Blocked, Buffer>>;
-
-/// What a lock holds while it is taken.
-const LOCKED: u64 = u64::MAX;
 
 /// A guarded batch takes this part of the room at a time, so that this many threads can run together.
 const RIVALS: u64 = 16;
@@ -50,23 +44,18 @@ pub struct AtomicBloom {
     layout: Blocked,
     bytes: SharedBuffer,
     locks: SharedBuffer,
-    total: Total,
+    tally: Tally,
     /// The guard of an empty table, which says how much room any fill leaves without taking a lock.
     roomy: Guard,
     /// The guard that judges keys near the limit, one at a time.
     careful: Mutex<Guard>,
 }
 
-/// The set bits that the locks have handed on. It has its cache line to itself.
-#[repr(align(128))]
-struct Total(AtomicU64);
-
 /// The table's blocks and their locks, of which there is a power of two.
 #[derive(Clone, Copy)]
 struct Blocks<'a> {
     blocks: &'a [[AtomicU64; 8]],
     locks: &'a [AtomicU64],
-    total: &'a AtomicU64,
 }
 
 impl<'a> Blocks<'a> {
@@ -81,49 +70,18 @@ impl<'a> Blocks<'a> {
         prefetch_to_write(self.lock(block).as_ptr().cast());
     }
 
-    /// A lock holds fewer bits than this: a sixteenth of those in its blocks.
-    #[inline(always)]
-    fn most_held(self) -> u64 {
-        (self.blocks.len() as u64 * (Blocked::UNIT_BITS / 16)) >> self.locks.len().trailing_zeros()
-    }
-
-    /// Replaces each lane of a block by the first thing that `change` makes of its number and value.
-    /// The second is how many bits that gains, in two's complement. Returns their sum.
-    #[inline(always)]
-    fn edit(self, block: usize, change: impl Fn(usize, u64) -> (u64, u64)) -> u64 {
-        let (lanes, lock) = (&self.blocks[block], self.lock(block));
-        let (held, mut gained) = (once_open(|| lock.swap(LOCKED, Acquire)), 0u64);
-        for (index, lane) in lanes.iter().enumerate() {
-            let (changed, gain) = change(index, u64::from_le(lane.load(Relaxed)));
-            lane.store(changed.to_le(), Relaxed);
-            gained = gained.wrapping_add(gain);
-        }
-        // A loss that takes the count below zero wraps round, and is handed on as well.
-        let mut held = held.wrapping_add(gained);
-        if held >= self.most_held() {
-            self.total.fetch_add(core::mem::take(&mut held), Relaxed);
-        }
-        lock.store(held, Release);
-        gained
-    }
-
     /// Replaces each lane of a block by what `change` makes of its number and value.
-    fn replace(self, block: usize, change: impl Fn(usize, u64) -> u64) {
-        self.edit(block, |index, lane| {
-            let changed = change(index, lane);
-            (changed, u64::from(changed.count_ones()).wrapping_sub(lane.count_ones().into()))
-        });
-    }
-
-    /// The bits that are set, less any that a writer is handing on just now.
-    fn bits_set(self) -> u64 {
-        let total = self.total.load(Acquire);
-        self.locks.iter().fold(total, |bits, lock| bits + once_open(|| lock.load(Acquire)))
-    }
-
-    /// A bound on the bits that are set, from one load.
-    fn most_bits_set(self) -> u64 {
-        self.total.load(Relaxed) + self.locks.len() as u64 * self.most_held()
+    #[inline(always)]
+    fn edit(self, block: usize, mut change: impl FnMut(usize, u64) -> u64) {
+        let (lanes, lock) = (&self.blocks[block], self.lock(block));
+        while lock.swap(1, Acquire) != 0 {
+            // It is held for a few nanoseconds, so its holder has most likely been suspended.
+            std::thread::yield_now();
+        }
+        for (index, lane) in lanes.iter().enumerate() {
+            lane.store(change(index, u64::from_le(lane.load(Relaxed))).to_le(), Relaxed);
+        }
+        lock.store(0, Release);
     }
 
     #[inline(always)]
@@ -137,17 +95,19 @@ impl<'a> Blocks<'a> {
         all >> 63 != 0
     }
 
-    /// Sets the probes' bits, and counts those that were clear.
+    /// Sets the probes' bits. The result is 0 unless some were clear, and if `COUNT`, it is their number.
     #[inline(always)]
-    fn set(self, probes: impl IntoIterator<Item = (usize, u64)>) -> u64 {
+    fn set<const COUNT: bool>(self, probes: impl IntoIterator<Item = (usize, u64)>) -> u64 {
         let mut gained = 0;
         for (block, shifts) in probes {
-            gained += self.edit(
+            self.edit(
                 block,
                 #[inline(always)]
                 |index, lane| {
-                    let changed = lane | (1u64 << 63).wrapping_shr(shifts.to_le_bytes()[index].into());
-                    (changed, (changed != lane).into())
+                    let depth = shifts.to_le_bytes()[index].into();
+                    let bit = (1u64 << 63).wrapping_shr(depth);
+                    gained = if COUNT { gained + ((!lane).wrapping_shl(depth) >> 63) } else { gained | bit & !lane };
+                    lane | bit
                 },
             );
         }
@@ -155,32 +115,32 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// Repeats `look` until it finds a lock open, and returns what the lock held.
-#[inline(always)]
-fn once_open(look: impl Fn() -> u64) -> u64 {
-    loop {
-        match look() {
-            // It is held for a few nanoseconds, so its holder has most likely been suspended.
-            LOCKED => std::thread::yield_now(),
-            held => return held,
-        }
-    }
-}
-
 /// Asks about each key, or sets it if `SET`, and passes on its index and the result.
-struct Each<'a, F, const SET: bool>(Blocks<'a>, F);
+struct Each<'a, F, const SET: bool>(Blocks<'a>, &'a Tally, F);
 
 impl<F: FnMut(usize, bool), const SET: bool> Visit for Each<'_, F, SET> {
     #[inline(always)]
-    fn prefetch(&self, block: usize) {
-        if SET { self.0.prefetch_to_edit(block) } else { prefetch_block(self.0.blocks.as_ptr().cast(), block) }
+    fn prefetch(&self, offset: usize) {
+        let block = offset / size_of::<Line>();
+        if SET { self.0.prefetch_to_edit(block) } else { Line::prefetch(self.0.blocks.as_ptr().cast(), block) }
     }
 
     #[inline(always)]
     fn visit<S: Simd, const P: usize>(&mut self, _: S, keys: Range<usize>, group: &Group<P>) {
+        let Self(blocks, tally, answer) = self;
+        let (counts, mut gained) = (SET && tally.is_kept(), 0);
         for (key, index) in keys.enumerate() {
-            let probes = group.probes(key);
-            (self.1)(index, if SET { self.0.set(probes) > 0 } else { self.0.passes(probes) });
+            let probes = group.probes(key).map(|(offset, shifts)| (offset / size_of::<Line>(), shifts));
+            if counts {
+                let bits = blocks.set::<true>(probes);
+                gained += bits;
+                answer(index, bits > 0);
+            } else {
+                answer(index, if SET { blocks.set::<false>(probes) != 0 } else { blocks.passes(probes) });
+            }
+        }
+        if counts {
+            tally.gain(gained);
         }
     }
 }
@@ -192,56 +152,82 @@ impl AtomicBloom {
     }
 
     #[inline]
-    pub(crate) fn share(Plain { cells, mut guard }: Plain, locks: Buffer) -> Self {
-        let (layout, bits_set) = (cells.layout, guard.recount(&cells));
-        let mut roomy = guard;
+    pub(crate) fn share(Plain { cells, guard }: Plain, locks: Buffer) -> Self {
+        let (layout, mut roomy) = (cells.layout, guard);
         roomy.observe(layout, 0);
         let (bytes, locks) = (SharedBuffer::new(cells.bytes), SharedBuffer::new(locks));
-        Self { layout, bytes, locks, total: Total(bits_set.into()), roomy, careful: Mutex::new(guard) }
+        Self { layout, bytes, locks, tally: Tally::new(layout.cells()), roomy, careful: Mutex::new(guard) }
     }
 
     pub(crate) fn into_plain(self) -> Plain {
-        let guard = *self.guard();
+        let guard = self.plain_guard();
         Bloom { cells: Bits { layout: self.layout, bytes: self.bytes.into_inner() }, guard }
     }
 
     pub(crate) fn snapshot(&self) -> Result<Plain> {
-        let (cells, mut guard) = (Bits { layout: self.layout, bytes: self.bytes.snapshot()? }, *self.guard());
-        // Writers may have gone on while it was copied.
+        Ok(Bloom { cells: Bits { layout: self.layout, bytes: self.bytes.snapshot()? }, guard: self.plain_guard() })
+    }
+
+    /// The guard for a plain copy, which counts its own table.
+    fn plain_guard(&self) -> Guard {
+        let mut guard = self.roomy;
         guard.forget();
-        Ok(Bloom { cells, guard })
+        guard
+    }
+
+    fn started_tally(&self) -> &Tally {
+        self.tally.start(|| count_ones(self.words()))
     }
 
     /// The careful guard, brought up to date.
     fn guard(&self) -> MutexGuard<'_, Guard> {
         let mut guard = self.careful.lock().unwrap_or_else(PoisonError::into_inner);
-        guard.observe(self.layout, self.blocks().bits_set());
+        guard.observe(self.layout, self.started_tally().bits_set());
         guard
     }
 
     #[inline(always)]
     fn blocks(&self) -> Blocks<'_> {
-        Blocks { blocks: self.bytes.words().as_chunks().0, locks: self.locks.words(), total: &self.total.0 }
+        Blocks { blocks: self.bytes.words().as_chunks().0, locks: self.locks.words() }
     }
 
     #[inline(always)]
     fn probes(&self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
-        states(self.layout, hash).map(|state| (self.layout.block(state), shifts(state)))
+        states(self.layout, hash).map(|state| (self.layout.block(state), Line::shifts(state)))
     }
 
     #[inline]
     pub(crate) fn insert(&self, hash: u64) -> bool {
         // The block is on its way while the lock is fetched.
         self.probes(hash).for_each(|(block, _)| self.blocks().prefetch_to_edit(block));
-        self.blocks().set(self.probes(hash)) > 0
+        if self.tally.is_kept() { self.set(hash) > 0 } else { self.blocks().set::<false>(self.probes(hash)) != 0 }
+    }
+
+    /// Sets a key's bits, and counts those that were clear.
+    #[inline(never)]
+    fn set(&self, hash: u64) -> u64 {
+        let gained = self.blocks().set::<true>(self.probes(hash));
+        self.tally.gain(gained);
+        gained
+    }
+
+    /// Replaces each lane of a block by what `change` makes of its number and value.
+    fn replace(&self, block: usize, change: impl Fn(usize, u64) -> u64) {
+        let mut gained = 0u64;
+        self.blocks().edit(block, |index, lane| {
+            let changed = change(index, lane);
+            gained = gained.wrapping_add(changed.count_ones().into()).wrapping_sub(lane.count_ones().into());
+            changed
+        });
+        self.tally.change(gained);
     }
 
     /// Inserts the keys in order, and tells `answer` whether each was new.
     #[inline(always)]
     pub(crate) fn insert_many(&self, hashes: &dyn Hashes, answer: impl FnMut(usize, bool)) {
         // Lines that another core has written are far away, however small the table is.
-        if let Err(Each(_, mut answer)) =
-            self.layout.each_group(hashes, usize::MAX, Each::<_, true>(self.blocks(), answer))
+        if let Err(Each(.., mut answer)) =
+            self.layout.each_group(hashes, usize::MAX, Each::<_, true>(self.blocks(), &self.tally, answer))
         {
             self.each_hash(hashes, |index, hash| answer(index, self.insert(hash)));
         }
@@ -251,8 +237,8 @@ impl AtomicBloom {
     pub(crate) fn share_of_room(&self) -> u64 {
         let most = self.roomy.promise().capacity / SHARES + 1;
         let share = |bits_set| most.min(self.roomy.room_above(self.layout, bits_set) / RIVALS);
-        match share(self.blocks().most_bits_set()) {
-            0 => share(self.blocks().bits_set()),
+        match share(self.started_tally().most_bits_set()) {
+            0 => share(self.tally.bits_set()),
             share => share,
         }
     }
@@ -308,7 +294,7 @@ impl AtomicBloom {
         let mut guard = self.guard();
         // A rival may have added this very key while we waited.
         guard.admit(self, self.layout.cells_of(hash)).or_else(|full| self.contains(hash).then_some(()).ok_or(full))?;
-        let gained = self.blocks().set(self.probes(hash));
+        let gained = self.set(hash);
         guard.count_set(self.layout, gained);
         Ok(gained > 0)
     }
@@ -318,14 +304,14 @@ impl AtomicBloom {
     }
 
     pub(crate) fn erase(&self) {
-        (0..self.blocks().blocks.len()).for_each(|block| self.blocks().replace(block, |_, _| 0));
+        (0..self.blocks().blocks.len()).for_each(|block| self.replace(block, |_, _| 0));
     }
 
     /// Replaces each lane by what `with` makes of it and the same lane of `other`.
     pub(crate) fn combine(&self, other: &Self, with: impl Fn(u64, u64) -> u64) -> Result<()> {
         self.layout.check_same(other.layout)?;
         for (block, theirs) in other.blocks().blocks.iter().enumerate() {
-            self.blocks().replace(block, |index, lane| with(lane, u64::from_le(theirs[index].load(Relaxed))));
+            self.replace(block, |index, lane| with(lane, u64::from_le(theirs[index].load(Relaxed))));
         }
         Ok(())
     }
@@ -341,7 +327,7 @@ impl Table for AtomicBloom {
     }
 
     fn estimated_keys(&self) -> f64 {
-        self.layout.keys_that_set(self.blocks().bits_set())
+        self.layout.keys_that_set(count_ones(self.words()))
     }
 
     #[inline]
@@ -435,8 +421,8 @@ impl Lookup for AtomicBloom {
 
     #[inline]
     fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
-        let visitor = Each::<_, false>(self.blocks(), |index, found| answers[index] = found);
-        if let Err(Each(_, mut answer)) = self.layout.each_group(hashes, self.bytes.len(), visitor) {
+        let visitor = Each::<_, false>(self.blocks(), &self.tally, |index, found| answers[index] = found);
+        if let Err(Each(.., mut answer)) = self.layout.each_group(hashes, self.bytes.len(), visitor) {
             self.each_hash(hashes, |index, hash| answer(index, self.contains(hash)));
         }
     }

@@ -11,8 +11,8 @@ use crate::raw::Buffer;
 use crate::traits::methods::*;
 use crate::traits::table::Inner;
 
-/// The fastest kind: a Bloom filter in which a key touches one cache line for every three digits of
-/// its rate. It takes 10.1 bits per key at 1%.
+/// A Bloom filter in which a key touches one cache line for every three digits of its rate. It takes
+/// 10.1 bits per key at 1%. [`SplitBloomFilter`](crate::SplitBloomFilter) is faster, and a little larger.
 ///
 /// The same keys give the same bytes, in any order. Past its capacity it keeps every key, and its
 /// rate rises.

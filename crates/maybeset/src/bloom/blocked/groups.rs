@@ -1,77 +1,94 @@
-//! The batch kernels of the blocked layout. Each step works out the blocks and bits of eight keys in
-//! vectors, and visits the eight that were worked out some steps before.
+//! The batch kernels of the blocked layouts: a software pipeline over groups of eight keys.
 //!
-//! A visit is so short that hashing a whole chunk between visits would leave memory idle.
+//! ```text
+//! step  s: begin the hash    s + 1: end it    s + 2: work out blocks and bits    s + 3: prefetch    s + 7: visit
+//! ```
+//!
+//! Each step does all five, for five different groups. From key to bits is a chain of some sixty cycles,
+//! and taken whole it fills the CPU's queue of waiting instructions. Cut in three, it is a tenth faster.
+//! AVX-512 has a 64-bit multiply and half the instructions, so there the first three take one step.
+//!
+//! A visit is so short that hashing a whole chunk between visits would leave memory idle, and a bounds
+//! check would be a third of its instructions.
+#![allow(unsafe_code)]
 
+use core::mem::replace;
 use core::ops::Range;
 
-use fearless_simd::{Simd, prelude::*, u64x8};
+use fearless_simd::Simd;
 
-use super::lanes::{all_top_bits, is_zero, set_bits, shifted};
-use super::{Block, Blocked, prefetch_block};
+use super::{Block, Blocks};
 use crate::bloom::Layout;
 use crate::bloom::layout::{contains_each, insert_each};
-use crate::key::hash::reduce_in_lanes;
+use crate::key::hash::{end_mix, reduce_in_lanes};
 use crate::raw::Hashes;
 use crate::raw::batch::{CHUNK, is_far};
 use crate::raw::simd::{dispatch, prefetch};
 
 /// Keys per step.
 const GROUP: usize = 8;
-/// The steps between working a group out and visiting it, during which its blocks are prefetched. Forty
-/// keys cover the wait for main memory.
+/// The steps between working a group out and visiting it, during which its blocks are prefetched. That
+/// many keys cover the wait for main memory.
 const LAG: usize = 5;
-/// The groups kept, a power of two above `LAG`.
+/// The groups kept, a power of two above the length of the pipeline.
 const RING: usize = 8;
 /// How many groups ahead to prefetch the keys themselves: a kibibyte.
 const KEYS_AHEAD: usize = 16;
 
-const _: () = assert!(RING.is_power_of_two() && RING > LAG);
+const _: () = assert!(RING.is_power_of_two() && RING > LAG + 2);
 
-/// The `P` probes of each of eight keys: their blocks, and their [`shifts`](super::shifts).
+/// The `P` probes of each of eight keys: where their blocks are, and their [`shifts`](Block::shifts).
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub(crate) struct Group<const P: usize> {
-    blocks: [[u64; GROUP]; P],
+    /// In bytes from the start of the table. Each is that of a whole block of the layout that made the group.
+    offsets: [[u64; GROUP]; P],
+    /// Until the group is worked out, the first row holds the keys' hashes.
     shifts: [[u64; GROUP]; P],
 }
 
 impl<const P: usize> Group<P> {
     #[inline(always)]
+    fn end_hashes(&mut self) {
+        self.shifts[0].iter_mut().for_each(|hash| *hash = end_mix(*hash));
+    }
+
+    #[inline(always)]
     fn prefetch(&self, visitor: &impl Visit) {
-        for &block in self.blocks.as_flattened() {
-            visitor.prefetch(block as usize);
+        for &offset in self.offsets.as_flattened() {
+            visitor.prefetch(offset as usize);
         }
     }
 
-    /// The probes of one key.
+    /// The offset and the shifts of each probe of one key.
     #[inline(always)]
-    pub(crate) fn probes(&self, key: usize) -> impl Iterator<Item = (usize, u64)> {
-        self.blocks.iter().zip(&self.shifts).map(move |(blocks, shifts)| (blocks[key] as usize, shifts[key]))
+    pub(crate) fn probes(&self, key: usize) -> impl Iterator<Item = (usize, u64)> + Clone {
+        self.offsets.iter().zip(&self.shifts).map(move |(offsets, shifts)| (offsets[key] as usize, shifts[key]))
     }
 }
 
 /// What to do with a group.
 pub(crate) trait Visit {
-    /// Asks for a block that a later visit will need.
-    fn prefetch(&self, block: usize);
+    /// Asks for the block at an offset, which a later visit will need.
+    fn prefetch(&self, offset: usize);
 
     /// `keys` are its places in the batch. Past them, the last group has valid probes of no key.
     fn visit<S: Simd, const P: usize>(&mut self, simd: S, keys: Range<usize>, group: &Group<P>);
 }
 
-impl Blocked {
+impl<B: Block> Blocks<B> {
     #[inline]
     pub(super) fn ask(self, table: &[u8], hashes: &dyn Hashes, answers: &mut [bool]) {
         if let Err(Ask { answers, .. }) =
-            self.each_group(hashes, table.len(), Ask { blocks: table.as_chunks().0, answers })
+            self.each_group(hashes, table.len(), Ask { blocks: &B::all(table)[..self.blocks as usize], answers })
         {
             contains_each(self, table, hashes, answers);
         }
     }
 
     pub(super) fn set_each(self, table: &mut [u8], hashes: &dyn Hashes, answer: impl FnMut(usize, bool)) {
-        let (bytes, visitor) = (table.len(), Set::<_, false> { blocks: table.as_chunks_mut().0, first: 0, answer });
+        let (bytes, blocks) = (table.len(), &mut B::all_mut(table)[..self.blocks as usize]);
+        let visitor = Set::<_, _, false> { blocks, first: 0, answer };
         if let Err(Set { answer, .. }) = self.each_group(hashes, bytes, visitor) {
             insert_each(self, table, hashes, answer);
         }
@@ -79,7 +96,7 @@ impl Blocked {
 
     #[inline]
     pub(super) fn set_region(self, region: &mut [u8], first: u64, states: &[u64]) {
-        let visitor = Set::<_, true> { blocks: region.as_chunks_mut().0, first: first as usize, answer: |_, _| () };
+        let visitor = Set::<_, _, true> { blocks: B::all_mut(region), first: first as usize, answer: |_, _| () };
         dispatch!(|simd| self.each_group_of::<_, 1>(simd, &states, usize::MAX, visitor));
     }
 
@@ -106,66 +123,89 @@ impl Blocked {
         mut visitor: impl Visit,
     ) {
         let (len, far) = (hashes.count(), is_far(table_bytes));
-        let mut ring = [Group { blocks: [[0; GROUP]; P], shifts: [[0; GROUP]; P] }; RING];
-        let (mut spare, mut step) = ([0; CHUNK], 0usize);
+        let mut ring = [Group { offsets: [[0; GROUP]; P], shifts: [[0; GROUP]; P] }; RING];
+        let (mut spare, mut step, mut is_half_hashed) = ([0; CHUNK], 0usize, false);
+        #[cfg(target_arch = "x86_64")]
+        let gap = usize::from(simd.level().as_avx512().is_none());
+        #[cfg(not(target_arch = "x86_64"))]
+        let gap = 1;
+        // The first steps work on groups of zeros, which are never visited.
+        let slot = |step: usize, earlier: usize| step.wrapping_sub(earlier) % RING;
         while step * GROUP < len {
             let (words, hasher) = hashes.groups(step * GROUP, &mut spare);
             for words in words {
                 let mut states = *words;
                 if let Some(hasher) = hasher {
-                    states.iter_mut().for_each(|state| *state = hasher.integer(*state));
+                    states.iter_mut().for_each(|state| *state = hasher.begin_integer(*state));
                 }
-                self.work_out(states, &mut ring[step % RING]);
-                if let Some(due) = step.checked_sub(LAG) {
+                ring[slot(step, 0)].shifts[0] = states;
+                if if gap == 0 { hasher.is_some() } else { replace(&mut is_half_hashed, hasher.is_some()) } {
+                    ring[slot(step, gap)].end_hashes();
+                }
+                self.work_out(&mut ring[slot(step, 2 * gap)]);
+                if let Some(due) = step.checked_sub(2 * gap + LAG) {
                     visitor.visit(simd, due * GROUP..due * GROUP + GROUP, &ring[due % RING]);
                 }
                 if far {
                     // The table's misses crowd out the CPU's own prefetching of the keys.
                     prefetch(words.as_ptr().wrapping_add(KEYS_AHEAD * GROUP).cast());
-                    ring[step.wrapping_sub(1) % RING].prefetch(&visitor);
+                    ring[slot(step, 2 * gap + 1)].prefetch(&visitor);
                 }
                 step += 1;
             }
         }
-        ring[step.wrapping_sub(1) % RING].prefetch(&visitor);
-        for due in step.saturating_sub(LAG)..step {
+        if is_half_hashed {
+            ring[slot(step, 1)].end_hashes();
+        }
+        ring[slot(step, 2 * gap + 1)].prefetch(&visitor);
+        for earlier in (1..=2 * gap).rev() {
+            self.work_out(&mut ring[slot(step, earlier)]);
+            ring[slot(step, earlier)].prefetch(&visitor);
+        }
+        for due in step.saturating_sub(2 * gap + LAG)..step {
             visitor.visit(simd, due * GROUP..len.min(due * GROUP + GROUP), &ring[due % RING]);
         }
     }
 
     #[inline(always)]
-    fn work_out<const P: usize>(self, mut states: [u64; GROUP], group: &mut Group<P>) {
-        for (blocks, shifts) in group.blocks.iter_mut().zip(&mut group.shifts) {
+    fn work_out<const P: usize>(self, group: &mut Group<P>) {
+        let mut states = group.shifts[0];
+        for (offsets, shifts) in group.offsets.iter_mut().zip(&mut group.shifts) {
             for key in 0..GROUP {
-                blocks[key] = reduce_in_lanes(states[key], self.blocks);
-                shifts[key] = super::shifts(states[key]);
+                offsets[key] = reduce_in_lanes(states[key], self.blocks) * size_of::<B>() as u64;
+                shifts[key] = B::shifts(states[key]);
                 states[key] = self.next(states[key]);
             }
         }
     }
 }
 
-struct Ask<'a> {
-    blocks: &'a [Block],
+struct Ask<'a, B> {
+    /// All the blocks of the layout that it is given to.
+    blocks: &'a [B],
     answers: &'a mut [bool],
 }
 
-impl Visit for Ask<'_> {
+impl<B: Block> Visit for Ask<'_, B> {
     #[inline(always)]
-    fn prefetch(&self, block: usize) {
-        prefetch_block(self.blocks.as_ptr().cast(), block);
+    fn prefetch(&self, offset: usize) {
+        prefetch(self.blocks.as_ptr().wrapping_byte_add(offset).cast());
     }
 
     #[inline(always)]
     fn visit<S: Simd, const P: usize>(&mut self, simd: S, keys: Range<usize>, group: &Group<P>) {
         let blocks = self.blocks;
-        let found = all_top_bits(
+        let found = B::all_top_bits(
             simd,
             #[inline(always)]
             |key| {
-                let mut lanes = u64x8::splat(simd, u64::MAX);
-                for (block, shifts) in group.probes(key) {
-                    lanes &= shifted(simd, &blocks[block], shifts);
+                let mut lanes = !B::zeros(simd);
+                for (offset, shifts) in group.probes(key) {
+                    debug_assert!(offset < size_of_val(blocks) && offset % size_of::<B>() == 0);
+                    // SAFETY: `ask` gives this visitor all the blocks of a layout, and only that layout's groups.
+                    // An offset there is 0 or a reduced state times the size of a block, so it starts one of them.
+                    let block = unsafe { &*blocks.as_ptr().byte_add(offset) };
+                    lanes = lanes & block.shifted(simd, shifts);
                 }
                 lanes
             },
@@ -176,34 +216,42 @@ impl Visit for Ask<'_> {
 }
 
 /// Sets each key's bits, and tells `answer` its index and whether it was new.
-struct Set<'a, F, const REGION: bool> {
-    blocks: &'a mut [Block],
-    /// The number of the first of `blocks` in the whole table, if they are only a `REGION` of it.
+struct Set<'a, B, F, const REGION: bool> {
+    /// All the blocks of the layout that it is given to, or only a `REGION` of them.
+    blocks: &'a mut [B],
+    /// The number of a region's first block in the whole table.
     first: usize,
     answer: F,
 }
 
-impl<F, const REGION: bool> Set<'_, F, REGION> {
+impl<B, F, const REGION: bool> Set<'_, B, F, REGION> {
     #[inline(always)]
-    fn index(&self, block: usize) -> usize {
-        if REGION { block.wrapping_sub(self.first) } else { block }
+    fn block(&mut self, offset: usize) -> &mut B {
+        if REGION {
+            return &mut self.blocks[offset / size_of::<B>() - self.first];
+        }
+        debug_assert!(offset < size_of_val(self.blocks) && offset.is_multiple_of(size_of::<B>()));
+        // SAFETY: `set_each` gives this visitor all the blocks of a layout, and only that layout's groups.
+        // An offset there is 0 or a reduced state times the size of a block, so it starts one of them.
+        unsafe { &mut *self.blocks.as_mut_ptr().byte_add(offset) }
     }
 }
 
-impl<F: FnMut(usize, bool), const REGION: bool> Visit for Set<'_, F, REGION> {
+impl<B: Block, F: FnMut(usize, bool), const REGION: bool> Visit for Set<'_, B, F, REGION> {
     #[inline(always)]
-    fn prefetch(&self, block: usize) {
-        prefetch_block(self.blocks.as_ptr().cast(), self.index(block));
+    fn prefetch(&self, offset: usize) {
+        let table = self.blocks.as_ptr().wrapping_sub(if REGION { self.first } else { 0 });
+        prefetch(table.wrapping_byte_add(offset).cast());
     }
 
     #[inline(always)]
     fn visit<S: Simd, const P: usize>(&mut self, simd: S, keys: Range<usize>, group: &Group<P>) {
         for key in 0..keys.end.wrapping_sub(keys.start).min(GROUP) {
-            let mut lacking = u64x8::splat(simd, 0);
-            for (block, shifts) in group.probes(key) {
-                lacking |= set_bits(simd, &mut self.blocks[self.index(block)], shifts);
+            let mut lacking = B::zeros(simd);
+            for (offset, shifts) in group.probes(key) {
+                lacking = lacking | self.block(offset).set(simd, B::mask(simd, shifts));
             }
-            (self.answer)(keys.start + key, !is_zero(simd, lacking));
+            (self.answer)(keys.start + key, !B::is_zero(simd, lacking));
         }
     }
 }

@@ -1,74 +1,118 @@
-//! A block as a vector of eight lanes: one register with AVX-512, two with AVX2 and four with NEON.
+//! A block as a vector of eight lanes, with one bit of a probe in each.
 
-use fearless_simd::{Simd, prelude::*, u64x4, u64x8};
+use core::fmt::Debug;
+use core::ops::{BitAnd, BitOr, Not, Shl, Shr};
 
-use super::Block;
+use fearless_simd::Simd;
 
-#[inline(always)]
-pub(crate) fn load<S: Simd>(simd: S, block: &Block) -> u64x8<S> {
-    let lanes: [u64; 8] = bytemuck::cast(*block);
-    lanes.map(u64::from_le).simd_into(simd)
-}
+use crate::raw::simd::prefetch;
 
-#[inline(always)]
-pub(crate) fn store<S: Simd>(block: &mut Block, lanes: u64x8<S>) {
-    *block = bytemuck::cast(<[u64; 8]>::from(lanes).map(u64::to_le));
-}
+/// The bytes of a block. Each width says how to load and compare its lanes, and all the rest is shared.
+pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
+    /// The name of the kind that has such blocks.
+    const NAME: &'static str;
+    /// That kind's number in a file.
+    const CODE: u8;
+    /// The bits in a lane.
+    const LANE_BITS: u32 = size_of::<Self>() as u32;
 
-/// A probe's [`shifts`](super::shifts), one to a lane.
-#[inline(always)]
-fn widen<S: Simd>(simd: S, shifts: u64) -> u64x8<S> {
-    #[cfg(target_arch = "x86_64")]
-    if let fearless_simd::Level::Avx2(avx2) = simd.level() {
-        return bytemuck::cast::<_, [u64; 8]>(super::avx2::widen(avx2, shifts)).simd_into(simd);
+    /// The eight lanes, in registers.
+    type Lanes<S: Simd>: Lanes;
+
+    /// A table as blocks.
+    fn all(table: &[u8]) -> &[Self];
+
+    /// [`all`](Self::all), to change them.
+    fn all_mut(table: &mut [u8]) -> &mut [Self];
+
+    /// Its lanes, which are little-endian.
+    fn load<S: Simd>(&self, simd: S) -> Self::Lanes<S>;
+
+    /// The reverse of [`load`](Self::load).
+    fn store<S: Simd>(&mut self, lanes: Self::Lanes<S>);
+
+    /// Lanes that have only their top bit set.
+    fn top_bits<S: Simd>(simd: S) -> Self::Lanes<S>;
+
+    /// A probe's [`shifts`](Self::shifts), one to a lane.
+    fn widen<S: Simd>(simd: S, shifts: u64) -> Self::Lanes<S>;
+
+    /// Whether no lane has any bit set.
+    fn is_zero<S: Simd>(simd: S, lanes: Self::Lanes<S>) -> bool;
+
+    /// For each of eight keys, whether all its lanes have their top bit set.
+    fn all_top_bits<S: Simd>(simd: S, lanes_of: impl Fn(usize) -> Self::Lanes<S>) -> [bool; 8];
+
+    /// Byte `j` of the result is how far the probe's bit is below the top of lane `j`.
+    ///
+    /// The keys of one block share their leading bits, so the low half is multiplied into them. The
+    /// factor is even, which makes this step one to one, and near `3 * 2^30`, so that the product covers
+    /// the last lane's bits evenly.
+    #[inline(always)]
+    fn shifts(state: u64) -> u64 {
+        (state ^ (state as u32 as u64 * 0xC01D_5A96)) & u64::from_le_bytes([Self::LANE_BITS as u8 - 1; 8])
     }
-    (u64x8::splat(simd, shifts) >> u64x8::simd_from(simd, [0, 8, 16, 24, 32, 40, 48, 56])) & 63
-}
 
-/// The block, shifted so that the probe's bit is at the top of each lane. A lane's sign then says whether
-/// it is set, which takes no mask and no comparison.
-#[inline(always)]
-pub(crate) fn shifted<S: Simd>(simd: S, block: &Block, shifts: u64) -> u64x8<S> {
-    load(simd, block) << widen(simd, shifts)
-}
-
-/// For each of eight keys, whether all its lanes have their top bit set.
-#[inline(always)]
-pub(crate) fn all_top_bits<S: Simd>(simd: S, lanes_of: impl Fn(usize) -> u64x8<S>) -> [bool; 8] {
-    let mut halves = [[0; 4]; 8];
-    for (key, half) in halves.iter_mut().enumerate() {
-        let (low, high): (u64x4<S>, _) = simd.split_u64x8(lanes_of(key));
-        *half = (low & high).into();
+    /// Asks for one block of a table.
+    #[inline(always)]
+    fn prefetch(table: *const u8, block: usize) {
+        prefetch(table.wrapping_add(block.wrapping_mul(size_of::<Self>())));
     }
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = simd.level().as_avx2() {
-        return super::avx2::all_negative(avx2, bytemuck::cast(halves)).to_le_bytes().map(|byte| byte & 1 != 0);
+
+    /// The block, shifted so that the probe's bit is at the top of each lane. A lane's sign then says whether
+    /// it is set, which takes no mask and no comparison.
+    #[inline(always)]
+    fn shifted<S: Simd>(&self, simd: S, shifts: u64) -> Self::Lanes<S> {
+        self.load(simd) << Self::widen(simd, shifts)
     }
-    halves.map(|[a, b, c, d]: [u64; 4]| ((a & c) & (b & d)) >> 63 != 0)
+
+    /// The probe's bit in each lane.
+    #[inline(always)]
+    fn mask<S: Simd>(simd: S, shifts: u64) -> Self::Lanes<S> {
+        Self::top_bits(simd) >> Self::widen(simd, shifts)
+    }
+
+    /// The bits of `mask` that the block lacks.
+    #[inline(always)]
+    fn missing<S: Simd>(&self, simd: S, mask: Self::Lanes<S>) -> Self::Lanes<S> {
+        mask & !self.load(simd)
+    }
+
+    /// Whether the block has every bit of `mask`.
+    #[inline(always)]
+    fn has<S: Simd>(&self, simd: S, mask: Self::Lanes<S>) -> bool {
+        Self::is_zero(simd, self.missing(simd, mask))
+    }
+
+    /// Sets the bits of `mask`, and returns those that were missing.
+    #[inline(always)]
+    fn set<S: Simd>(&mut self, simd: S, mask: Self::Lanes<S>) -> Self::Lanes<S> {
+        let missing = self.missing(simd, mask);
+        self.store::<S>(self.load(simd) | mask);
+        missing
+    }
+
+    /// Lanes with no bit set.
+    #[inline(always)]
+    fn zeros<S: Simd>(simd: S) -> Self::Lanes<S> {
+        Self::top_bits(simd) & !Self::top_bits(simd)
+    }
 }
 
-/// The probe's bit in each lane.
-#[inline(always)]
-pub(crate) fn mask<S: Simd>(simd: S, shifts: u64) -> u64x8<S> {
-    u64x8::splat(simd, 1 << 63) >> widen(simd, shifts)
+/// A vector of integers, each of which can be shifted by its own amount.
+pub trait Lanes:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> + Shl<Output = Self> + Shr<Output = Self>
+{
 }
 
-/// The probe's bits that the block lacks.
-#[inline(always)]
-pub(crate) fn missing<S: Simd>(simd: S, block: &Block, shifts: u64) -> u64x8<S> {
-    mask(simd, shifts) & !load(simd, block)
+impl<T> Lanes for T where
+    T: Copy + BitAnd<Output = T> + BitOr<Output = T> + Not<Output = T> + Shl<Output = T> + Shr<Output = T>
+{
 }
 
+/// Lanes to or from their stored order. Where that is the CPU's own, they are not touched one by one,
+/// which could keep the compiler from moving them as a vector.
 #[inline(always)]
-pub(crate) fn is_zero<S: Simd>(simd: S, lanes: u64x8<S>) -> bool {
-    let (low, high) = simd.split_u64x8(lanes);
-    (low | high).simd_eq(0).all_true()
-}
-
-/// Sets a probe's bits, and returns those that were missing.
-#[inline(always)]
-pub(crate) fn set_bits<S: Simd>(simd: S, block: &mut Block, shifts: u64) -> u64x8<S> {
-    let missing = missing(simd, block, shifts);
-    store(block, load(simd, block) | mask(simd, shifts));
-    missing
+pub(crate) fn little_endian<T>(lanes: [T; 8], swap_bytes: fn(T) -> T) -> [T; 8] {
+    if cfg!(target_endian = "little") { lanes } else { lanes.map(swap_bytes) }
 }

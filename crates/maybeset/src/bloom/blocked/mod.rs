@@ -10,18 +10,24 @@
 //! probe passes with chance `Σ Poisson(i; λ) (1 - (63/64)^i)^8`, and a key makes one independent
 //! probe per three decimal digits of the rate. That costs 5% to 10% more space than a classic
 //! filter: 10.1 bits per key at 1%, 15.7 at 0.1%, 20.2 at 1e-4 and 31.5 at 1e-6.
+//!
+//! All of it is generic over the [`Block`], since the [split](super::split) kind differs only in its width.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 #[cfg(feature = "alloc")]
 mod filter;
 pub(super) mod groups;
-pub(super) mod lanes;
+mod lanes;
+mod line;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
-use fearless_simd::{Simd, prelude::*, u64x8};
+use core::marker::PhantomData;
+
+use fearless_simd::Simd;
 #[cfg(feature = "alloc")]
 pub use filter::BloomFilter;
-use lanes::{is_zero, missing, set_bits};
+pub(crate) use lanes::{Block, little_endian};
+pub(crate) use line::Line;
 
 use super::fill::{Fill, power, rate_of_blocks};
 use super::guard::Promise;
@@ -29,10 +35,8 @@ use super::layout::plan_above;
 use super::{BitLayout, Layout, states};
 use crate::key::hash::reduce;
 use crate::raw::Hashes;
-use crate::raw::simd::{dispatch, prefetch};
+use crate::raw::simd::dispatch;
 use crate::sizing::{DEFAULT_RATE, KindInfo, hash_floor};
-
-pub(crate) type Block = [u8; 64];
 
 /// Sizing aims this far under the promise, since one filter's rate strays a little from the mean.
 const MARGIN: f64 = 0.99;
@@ -40,18 +44,22 @@ const MARGIN: f64 = 0.99;
 const MAX_PROBES: u32 = 8;
 
 /// The layout of [`BloomFilter`](crate::BloomFilter).
+pub(crate) type Blocked = Blocks<Line>;
+
+/// A table of blocks of one width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Blocked {
+pub struct Blocks<B> {
     blocks: u32,
     probes: u32,
+    block: PhantomData<B>,
 }
 
-impl Blocked {
+impl<B: Block> Blocks<B> {
     pub(crate) const fn new(blocks: u64, probes: u32) -> Option<Self> {
         if blocks == 0 || blocks > u32::MAX as u64 || probes == 0 || probes > MAX_PROBES {
             return None;
         }
-        Some(Self { blocks: blocks as u32, probes })
+        Some(Self { blocks: blocks as u32, probes, block: PhantomData })
     }
 
     /// The smallest layout that holds `keys` at `rate`, of which the hash itself takes `floor`.
@@ -64,7 +72,7 @@ impl Blocked {
         let target = (rate - floor) * MARGIN;
         // Double until the rate is met, then bisect: `low` always misses it and `high` meets it.
         let (mut low, mut high) = (0, 1);
-        while (Self { blocks: high, probes }).expected_rate(keys) > target {
+        while (Self { blocks: high, probes, block: PhantomData }).expected_rate(keys) > target {
             if high == u32::MAX {
                 return None;
             }
@@ -72,13 +80,13 @@ impl Blocked {
         }
         while high - low > 1 {
             let blocks = low.midpoint(high);
-            if (Self { blocks, probes }).expected_rate(keys) > target {
+            if (Self { blocks, probes, block: PhantomData }).expected_rate(keys) > target {
                 low = blocks;
             } else {
                 high = blocks;
             }
         }
-        Some(Self { blocks: high, probes })
+        Some(Self { blocks: high, probes, block: PhantomData })
     }
 
     pub(crate) const fn blocks(self) -> u32 {
@@ -89,7 +97,7 @@ impl Blocked {
         let (blocks, probes) = (self.blocks as f64, self.probes as f64);
         // In a table of a few blocks, two probes of one key can meet, so they are not quite independent.
         let meetings = probes * (probes - 1.0) / (2.0 * blocks);
-        match probe_rate(keys as f64 * probes / blocks) {
+        match probe_rate(keys as f64 * probes / blocks, B::LANE_BITS as f64) {
             Some(rate) => power(rate, self.probes) * (1.0 + meetings),
             None => 1.0,
         }
@@ -102,11 +110,39 @@ impl Blocked {
     }
 }
 
+/// One key at a time. Only a block and a word cross the dispatch, and the loop for several probes is
+/// kept out of line, so that the usual single probe leaves the caller its registers.
+impl<B: Block> Blocks<B> {
+    #[inline(always)]
+    fn passes(self, table: &[u8], state: u64) -> bool {
+        let (block, shifts) = (&B::all(table)[self.block(state)], B::shifts(state));
+        dispatch!(move |simd| block.has(simd, B::mask(simd, shifts)))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn passes_all(self, table: &[u8], hash: u64) -> bool {
+        dispatch!(move |simd| self.test(simd, table, hash))
+    }
+
+    #[inline(always)]
+    fn is_new(self, table: &mut [u8], state: u64) -> bool {
+        let (block, shifts) = (&mut B::all_mut(table)[self.block(state)], B::shifts(state));
+        dispatch!(move |simd| !B::is_zero(simd, block.set(simd, B::mask(simd, shifts))))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn is_any_new(self, table: &mut [u8], hash: u64) -> bool {
+        dispatch!(move |simd| self.set(simd, table, hash))
+    }
+}
+
 /// The chance that a stranger's probe passes, where blocks have had `mean` probes on average: the sum
 /// in this module's header. It is `None` where the table is as good as full.
-const fn probe_rate(mean: f64) -> Option<f64> {
+const fn probe_rate(mean: f64, lane_bits: f64) -> Option<f64> {
     // The weights below add up to e^mean, which a float cannot hold beyond 709. By 600, a probe
-    // passes 99.9% of the time.
+    // passes 99.9% of the time or more.
     if mean > 600.0 {
         return None;
     }
@@ -120,29 +156,14 @@ const fn probe_rate(mean: f64) -> Option<f64> {
     while load < mean || weight > total * 1e-18 {
         load += 1.0;
         weight *= mean / load;
-        clear *= 63.0 / 64.0;
+        clear *= (lane_bits - 1.0) / lane_bits;
         total += weight;
         passing += weight * power(1.0 - clear, 8);
     }
     Some(passing / total)
 }
 
-/// Byte `j` of the result is how far the probe's bit is below the top of lane `j`.
-///
-/// The keys of one block share their leading bits, so the low half is multiplied into them. The
-/// factor is even, which makes this step one to one, and near `3 * 2^30`, so that the product covers
-/// the last lane's six bits evenly.
-#[inline(always)]
-pub(super) const fn shifts(state: u64) -> u64 {
-    (state ^ (state as u32 as u64 * 0xC01D_5A96)) & 0x3F3F_3F3F_3F3F_3F3F
-}
-
-#[inline(always)]
-pub(super) fn prefetch_block(table: *const u8, block: usize) {
-    prefetch(table.wrapping_add(block.wrapping_mul(size_of::<Block>())));
-}
-
-impl Fill for Blocked {
+impl<B: Block> Fill for Blocks<B> {
     fn cells(self) -> u64 {
         self.units() * Self::UNIT_BITS
     }
@@ -161,21 +182,21 @@ impl Fill for Blocked {
     }
 
     fn rate_of(self, words: impl Iterator<Item = u64>) -> f64 {
-        power(dispatch!(|_| rate_of_blocks::<64>(words, self.units())), self.probes)
+        power(dispatch!(|_| rate_of_blocks(B::LANE_BITS, words, self.units())), self.probes)
     }
 }
 
-impl Layout for Blocked {
+impl<B: Block> Layout for Blocks<B> {
     const KIND: &'static KindInfo = &KindInfo {
-        code: 1,
+        code: B::CODE,
         size: |_, capacity, rate| {
             let (rate, floor) = (rate.unwrap_or(DEFAULT_RATE), hash_floor(capacity));
             plan_above(floor, Promise { capacity, rate }, || Self::sized(capacity, rate, floor))
         },
         expected_rate: |plan| Self::of_plan(plan).rate_at(plan.capacity) + hash_floor(plan.capacity),
-        ..KindInfo::named("bloom")
+        ..KindInfo::named(B::NAME)
     };
-    const UNIT_BITS: u64 = 512;
+    const UNIT_BITS: u64 = 8 * B::LANE_BITS as u64;
     const CELLS_PER_PROBE: u64 = 8;
 
     fn of(blocks: u64, probes: u32) -> Option<Self> {
@@ -205,33 +226,28 @@ impl Layout for Blocked {
     fn cells_of(self, hash: u64) -> impl Iterator<Item = u64> + Clone {
         states(self, hash).flat_map(move |state| {
             let first = self.block(state) as u64 * Self::UNIT_BITS;
-            (0..).zip(shifts(state).to_le_bytes()).map(move |(lane, depth)| first + 64 * lane + 63 - u64::from(depth))
+            let tops = (1..=8).map(move |lanes| first + lanes * u64::from(B::LANE_BITS) - 1);
+            tops.zip(B::shifts(state).to_le_bytes()).map(|(top, depth)| top - u64::from(depth))
         })
     }
 
     #[inline(always)]
     fn prefetch(self, table: *const u8, hash: u64) {
-        states(self, hash).for_each(|state| prefetch_block(table, self.block(state)));
+        states(self, hash).for_each(|state| B::prefetch(table, self.block(state)));
     }
 
     #[inline(always)]
     fn test<S: Simd>(self, simd: S, table: &[u8], hash: u64) -> bool {
-        let mut lacking = u64x8::splat(simd, 0);
+        let mut lacking = B::zeros(simd);
         for state in states(self, hash) {
-            lacking |= missing(simd, &table.as_chunks().0[self.block(state)], shifts(state));
+            lacking = lacking | B::all(table)[self.block(state)].missing(simd, B::mask(simd, B::shifts(state)));
         }
-        is_zero(simd, lacking)
+        B::is_zero(simd, lacking)
     }
-
-    // A single call dispatches for each probe, so that only a block and a word cross the call.
 
     #[inline(always)]
     fn contains(self, table: &[u8], hash: u64) -> bool {
-        let passes = |state| {
-            let (block, shifts) = (&table.as_chunks().0[self.block(state)], shifts(state));
-            dispatch!(move |simd| is_zero(simd, missing(simd, block, shifts)))
-        };
-        if self.probes == 1 { passes(hash) } else { states(self, hash).fold(true, |all, state| all & passes(state)) }
+        if self.probes == 1 { self.passes(table, hash) } else { self.passes_all(table, hash) }
     }
 
     #[inline]
@@ -240,23 +256,19 @@ impl Layout for Blocked {
     }
 }
 
-impl BitLayout for Blocked {
+impl<B: Block> BitLayout for Blocks<B> {
     #[inline(always)]
     fn set<S: Simd>(self, simd: S, table: &mut [u8], hash: u64) -> bool {
-        let mut lacking = u64x8::splat(simd, 0);
+        let mut lacking = B::zeros(simd);
         for state in states(self, hash) {
-            lacking |= set_bits(simd, &mut table.as_chunks_mut().0[self.block(state)], shifts(state));
+            lacking = lacking | B::all_mut(table)[self.block(state)].set(simd, B::mask(simd, B::shifts(state)));
         }
-        !is_zero(simd, lacking)
+        !B::is_zero(simd, lacking)
     }
 
     #[inline(always)]
     fn insert(self, table: &mut [u8], hash: u64) -> bool {
-        let mut is_new = |state| {
-            let (block, shifts) = (&mut table.as_chunks_mut().0[self.block(state)], shifts(state));
-            dispatch!(move |simd| !is_zero(simd, set_bits(simd, block, shifts)))
-        };
-        if self.probes == 1 { is_new(hash) } else { states(self, hash).fold(false, |any, state| any | is_new(state)) }
+        if self.probes == 1 { self.is_new(table, hash) } else { self.is_any_new(table, hash) }
     }
 
     #[inline]
@@ -283,16 +295,21 @@ mod tests {
     /// In the largest table, the states of one block differ only in their low half.
     #[test]
     fn lanes_are_independent_even_if_the_block_fixes_half_the_state() {
-        let (one_block, mut hits, mut expected) = (Blocked::new(1, 1).unwrap(), 0.0, 0.0);
-        for block in 0..400 {
-            let state = |number: u64| (mix(block) << 32) | (mix((block << 32) + number) >> 32);
-            let mut table = [0; 64];
-            (0..50).for_each(|member| _ = one_block.insert(&mut table, state(member)));
-            hits += (50..10_050).filter(|&stranger| one_block.contains(&table, state(stranger))).count() as f64;
-            expected += 10_000.0 * one_block.rate_of(Blocked::occupied(&table));
+        fn check<B: Block>(members: u64) {
+            let (one_block, mut hits, mut expected) = (Blocks::<B>::new(1, 1).unwrap(), 0.0, 0.0);
+            for block in 0..400 {
+                let state = |number: u64| (mix(block) << 32) | (mix((block << 32) + number) >> 32);
+                let table = &mut [0; 64][..size_of::<B>()];
+                (0..members).for_each(|member| _ = one_block.insert(table, state(member)));
+                hits += (50..10_050).filter(|&stranger| one_block.contains(table, state(stranger))).count() as f64;
+                expected += 10_000.0 * one_block.rate_of(Blocked::occupied(table));
+            }
+            assert!((hits - expected).abs() < 4.0 * libm::sqrt(expected), "{hits} against {expected}");
+            // The bits were as spread as chance would have them.
+            let by_chance = power(1.0 - power(1.0 - 1.0 / f64::from(B::LANE_BITS), members as u32), 8);
+            assert!((expected / 4e6 / by_chance - 1.0).abs() < 0.06, "{expected} against {by_chance}");
         }
-        assert!((hits - expected).abs() < 4.0 * libm::sqrt(expected), "{hits} against {expected}");
-        // The bits were as spread as chance would have them: (1 - (63/64)^50)^8 is 0.777%.
-        assert!((0.0073..0.0082).contains(&(expected / 4e6)), "{expected}");
+        check::<Line>(50);
+        check::<crate::bloom::split::HalfLine>(25);
     }
 }

@@ -11,8 +11,7 @@ use fearless_simd::{Simd, prelude::*, u64x8};
 
 use super::header::{CountingHeader, records};
 use super::{Counting, Unit, counter, units, units_mut, zeros};
-use crate::bloom::blocked::lanes::{is_zero, load, mask, store};
-use crate::bloom::blocked::{Blocked, shifts};
+use crate::bloom::blocked::{Block, Blocked, Line};
 use crate::bloom::fill::Fill;
 use crate::bloom::guard::{Guard, Promise, Watched};
 use crate::bloom::{Bits, BitsHeader, Bloom, Cells, Layout, states};
@@ -96,6 +95,11 @@ impl Excess {
         falling
     }
 
+    #[cold]
+    fn prune(&mut self, layout: Counting, hash: u64) {
+        layout.cells_of(hash).for_each(|cell| self.overflow.prune(Counting::entry(cell)));
+    }
+
     /// Takes in the sums that reach 15 when another unit, with its own excess, is added to ours.
     #[cold]
     fn add_up(&mut self, index: usize, ours: &Unit, (theirs, excess): (&Unit, &Self), lanes: [u64; 8]) {
@@ -113,8 +117,8 @@ impl Excess {
 #[inline(always)]
 fn ripple<S: Simd, const DOWN: bool>(simd: S, unit: &mut Unit, mut carry: u64x8<S>) {
     for block in unit {
-        let before = load(simd, block);
-        store(block, before ^ carry);
+        let before = block.load(simd);
+        block.store::<S>(before ^ carry);
         carry &= if DOWN { !before } else { before };
     }
 }
@@ -122,69 +126,67 @@ fn ripple<S: Simd, const DOWN: bool>(simd: S, unit: &mut Unit, mut carry: u64x8<
 /// Adds one to each of a probe's counters. `high` is first told of any that stand at 14 or 15.
 #[inline(always)]
 fn step_up<S: Simd>(simd: S, unit: &mut Unit, state: u64, high: impl FnOnce(&Unit, [u64; 8])) {
-    let probed = mask(simd, shifts(state));
-    let at_least_14 = probed & load(simd, &unit[1]) & load(simd, &unit[2]) & load(simd, &unit[3]);
-    if is_zero(simd, at_least_14) {
+    let probed = Line::mask(simd, Line::shifts(state));
+    let at_least_14 = probed & unit[1].load(simd) & unit[2].load(simd) & unit[3].load(simd);
+    if Line::is_zero(simd, at_least_14) {
         return ripple::<S, false>(simd, unit, probed);
     }
     high(unit, at_least_14.into());
-    ripple::<S, false>(simd, unit, probed & !(at_least_14 & load(simd, &unit[0])));
+    ripple::<S, false>(simd, unit, probed & !(at_least_14 & unit[0].load(simd)));
 }
 
 /// Takes one from each of a probe's counters, none of which is zero.
 #[inline(always)]
 fn step_down<S: Simd>(simd: S, unit: &mut Unit, index: usize, state: u64, excess: &mut Excess) {
-    let mut falling = mask(simd, shifts(state));
-    let at_15 = falling & load(simd, &unit[0]) & load(simd, &unit[1]) & load(simd, &unit[2]) & load(simd, &unit[3]);
-    if !is_zero(simd, at_15) {
+    let mut falling = Line::mask(simd, Line::shifts(state));
+    let at_15 = falling & unit[0].load(simd) & unit[1].load(simd) & unit[2].load(simd) & unit[3].load(simd);
+    if !Line::is_zero(simd, at_15) {
         falling = (falling & !at_15) | u64x8::simd_from(simd, excess.step_down(index, at_15.into()));
     }
     ripple::<S, true>(simd, unit, falling);
 }
 
-impl Counters {
-    fn header(&self, promise: Promise) -> CountingHeader {
-        CountingHeader {
-            table: BitsHeader { layout: self.layout, promise },
-            marked: self.marked,
-            overflow_entries: self.excess.overflow.len() as u64,
-            memory_limit: self.memory_limit(),
-        }
-    }
+/// The parts of [`Counters`], borrowed apart. The rare call that changes the excess then cannot touch the
+/// others, so a batch keeps them in registers.
+struct Open<'a> {
+    layout: Counting,
+    bytes: &'a mut [u8],
+    excess: &'a mut Excess,
+}
 
+impl Open<'_> {
     #[inline(always)]
     fn add<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        let (layout, units, mut lacking) = (self.layout, units_mut(&mut self.bytes), u64x8::splat(simd, 0));
+        let (layout, units, mut lacking) = (self.layout, units_mut(self.bytes), u64x8::splat(simd, 0));
         for state in states(layout, hash) {
             let index = layout.0.block(state);
             lacking |= zeros(simd, &units[index], state);
             step_up(simd, &mut units[index], state, |unit, lanes| self.excess.step_up(index, unit, lanes));
         }
-        !is_zero(simd, lacking)
+        !Line::is_zero(simd, lacking)
     }
 
     #[inline(always)]
     fn add_absent<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        self.marked = true;
-        !self.layout.test(simd, &self.bytes, hash) && self.add(simd, hash)
+        !self.layout.test(simd, self.bytes, hash) && self.add(simd, hash)
     }
 
     /// Takes one from each of a key's counters, or changes nothing if one of them would pass zero.
     /// Once that is final, [`prune`](Self::prune) must follow.
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        let (layout, units) = (self.layout, units_mut(&mut self.bytes));
+        let (layout, units) = (self.layout, units_mut(self.bytes));
         for (done, state) in states(layout, hash).enumerate() {
             // Two probes can share a counter, so each is checked after the ones before it.
             let index = layout.0.block(state);
-            if !is_zero(simd, zeros(simd, &units[index], state)) {
+            if !Line::is_zero(simd, zeros(simd, &units[index], state)) {
                 for state in states(layout, hash).take(done) {
                     let index = layout.0.block(state);
                     step_up(simd, &mut units[index], state, |unit, lanes| self.excess.step_up(index, unit, lanes));
                 }
                 return false;
             }
-            step_down(simd, &mut units[index], index, state, &mut self.excess);
+            step_down(simd, &mut units[index], index, state, self.excess);
         }
         true
     }
@@ -193,13 +195,8 @@ impl Counters {
     #[inline(always)]
     fn prune(&mut self, hash: u64) {
         if self.excess.overflow.has_emptied() {
-            self.prune_cells(hash);
+            self.excess.prune(self.layout, hash);
         }
-    }
-
-    #[cold]
-    fn prune_cells(&mut self, hash: u64) {
-        self.layout.cells_of(hash).for_each(|cell| self.excess.overflow.prune(Counting::entry(cell)));
     }
 
     /// Calls `visit` with each key's index and hash, until it fails, having prefetched the key's counters.
@@ -255,23 +252,39 @@ impl Counters {
         );
         count
     }
+}
+
+impl Counters {
+    fn header(&self, promise: Promise) -> CountingHeader {
+        CountingHeader {
+            table: BitsHeader { layout: self.layout, promise },
+            marked: self.marked,
+            overflow_entries: self.excess.overflow.len() as u64,
+            memory_limit: self.memory_limit(),
+        }
+    }
+
+    #[inline(always)]
+    fn open(&mut self) -> Open<'_> {
+        Open { layout: self.layout, bytes: &mut self.bytes, excess: &mut self.excess }
+    }
 
     #[inline(always)]
     fn add_table<S: Simd>(&mut self, simd: S, other: &Self) {
         for (index, (ours, theirs)) in units_mut(&mut self.bytes).iter_mut().zip(units(&other.bytes)).enumerate() {
             let (mut sums, mut carry) = ([u64x8::splat(simd, 0); 4], u64x8::splat(simd, 0));
             for digit in 0..4 {
-                let (ours, theirs) = (load(simd, &ours[digit]), load(simd, &theirs[digit]));
+                let (ours, theirs) = (ours[digit].load(simd), theirs[digit].load(simd));
                 sums[digit] = ours ^ theirs ^ carry;
                 carry = (ours & theirs) | (carry & (ours ^ theirs));
             }
             // A carry out of the top digit is a sum above 15.
             let at_least_15 = carry | (sums[0] & sums[1] & sums[2] & sums[3]);
-            if !is_zero(simd, at_least_15) {
+            if !Line::is_zero(simd, at_least_15) {
                 self.excess.add_up(index, ours, (theirs, &other.excess), at_least_15.into());
             }
             for digit in 0..4 {
-                store(&mut ours[digit], sums[digit] | carry);
+                ours[digit].store::<S>(sums[digit] | carry);
             }
         }
     }
@@ -311,22 +324,24 @@ impl Cells for Counters {
 
     #[inline]
     fn set(&mut self, hash: u64) -> bool {
-        dispatch!(move |simd| self.add(simd, hash))
+        dispatch!(|simd| self.open().add(simd, hash))
     }
 
     #[inline]
     fn set_many(&mut self, hashes: &dyn Hashes) {
-        dispatch!(|simd| self.add_each::<_, false>(simd, hashes, &mut []));
+        dispatch!(|simd| self.open().add_each::<_, false>(simd, hashes, &mut []));
     }
 
     #[inline]
     fn set_absent(&mut self, hash: u64) -> bool {
-        dispatch!(move |simd| self.add_absent(simd, hash))
+        self.marked = true;
+        dispatch!(|simd| self.open().add_absent(simd, hash))
     }
 
     #[inline]
     fn set_absent_many(&mut self, hashes: &dyn Hashes, answers: &mut [bool]) {
-        dispatch!(|simd| self.add_each::<_, true>(simd, hashes, answers));
+        self.marked |= hashes.count() > 0;
+        dispatch!(|simd| self.open().add_each::<_, true>(simd, hashes, answers));
     }
 
     #[inline]
@@ -397,7 +412,7 @@ impl Bloom<Counters> {
     #[inline(always)]
     fn take(&mut self, hash: u64) -> bool {
         let cells = &mut self.cells;
-        let taken = dispatch!(move |simd| cells.take(simd, hash));
+        let taken = dispatch!(|simd| cells.open().take(simd, hash));
         if !self.guard.is_careful() {
             self.guard.refund(self.layout().cells_per_key());
         } else if taken {
@@ -411,7 +426,7 @@ impl Bloom<Counters> {
     fn take_each<const ALL: bool>(&mut self, hashes: &dyn Hashes) -> usize {
         if self.guard.allows_blind(self.layout(), hashes.count()) {
             self.guard.refund(hashes.count() as u64 * self.layout().cells_per_key());
-            return dispatch!(|simd| self.cells.take_each::<_, ALL>(simd, hashes));
+            return dispatch!(|simd| self.cells.open().take_each::<_, ALL>(simd, hashes));
         }
         let mut count = 0;
         _ = batch::try_each(
@@ -422,7 +437,7 @@ impl Bloom<Counters> {
                 let taken = self.take(hash);
                 count += usize::from(taken);
                 if !ALL {
-                    self.cells.prune(hash);
+                    self.cells.open().prune(hash);
                 }
                 if ALL && !taken { Err(()) } else { Ok(()) }
             },
@@ -436,7 +451,7 @@ impl Removes for Bloom<Counters> {
     fn remove(&mut self, hash: u64) -> Result<bool> {
         self.check_unmarked()?;
         let taken = self.take(hash);
-        self.cells.prune(hash);
+        self.cells.open().prune(hash);
         Ok(taken)
     }
 
@@ -463,7 +478,7 @@ impl Multiset for Bloom<Counters> {
             return Err(Error::Absent { index: taken });
         }
         if self.cells.excess.overflow.has_emptied() {
-            batch::each(hashes, 0, |_| (), |_, hash| self.cells.prune(hash));
+            batch::each(hashes, 0, |_| (), |_, hash| self.cells.open().prune(hash));
         }
         Ok(())
     }

@@ -21,8 +21,7 @@ use fearless_simd::{Simd, prelude::*, u64x8};
 pub use filter::CountingBloomFilter;
 pub(crate) use header::CountingHeader;
 
-use super::blocked::lanes::{is_zero, load, mask};
-use super::blocked::{Block, Blocked, prefetch_block, shifts};
+use super::blocked::{Block, Blocked, Line};
 use super::fill::Fill;
 use super::guard::Promise;
 use super::{Layout, states};
@@ -31,7 +30,7 @@ use crate::raw::read_word;
 use crate::sizing::KindInfo;
 
 /// The blocks that hold each bit of 512 counters, lowest first.
-type Unit = [Block; 4];
+type Unit = [Line; 4];
 
 const COUNTERS_PER_UNIT: u64 = 512;
 
@@ -51,13 +50,13 @@ fn units_mut(table: &mut [u8]) -> &mut [Unit] {
 
 #[inline(always)]
 fn prefetch_unit(table: *const u8, unit: usize) {
-    (0..4).for_each(|block| prefetch_block(table, 4 * unit + block));
+    (0..4).for_each(|block| Line::prefetch(table, 4 * unit + block));
 }
 
 /// A probe's counters that are zero.
 #[inline(always)]
 fn zeros<S: Simd>(simd: S, [ones, twos, fours, eights]: &Unit, state: u64) -> u64x8<S> {
-    mask(simd, shifts(state)) & !(load(simd, ones) | load(simd, twos) | load(simd, fours) | load(simd, eights))
+    Line::mask(simd, Line::shifts(state)) & !(ones.load(simd) | twos.load(simd) | fours.load(simd) | eights.load(simd))
 }
 
 /// The four bits of the counter at `place` in a unit.
@@ -125,7 +124,7 @@ impl Layout for Counting {
         for state in states(self, hash) {
             lacking |= zeros(simd, &units(table)[self.0.block(state)], state);
         }
-        is_zero(simd, lacking)
+        Line::is_zero(simd, lacking)
     }
 
     #[inline(always)]

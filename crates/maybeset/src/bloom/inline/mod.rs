@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 
-use super::blocked::{Block, Blocked};
+use super::blocked::{Blocked, Line};
 use super::guard::{Guard, Promise};
 use super::methods::{bit_methods, bloom_methods};
 use super::{Bits, Bloom};
@@ -68,7 +68,7 @@ type Table<const BLOCKS: usize, const CAPACITY: u64, const RATE: u64> =
 /// The bytes of a static filter.
 #[derive(Clone)]
 #[repr(align(64))]
-pub struct Inline<const BLOCKS: usize, const CAPACITY: u64, const RATE: u64>([Block; BLOCKS]);
+pub struct Inline<const BLOCKS: usize, const CAPACITY: u64, const RATE: u64>([Line; BLOCKS]);
 
 /// Panics on bad parameters, which in a constant fails the build.
 const fn layout(capacity: u64, rate: f64) -> Blocked {

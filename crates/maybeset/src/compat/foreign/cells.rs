@@ -1,7 +1,10 @@
 //! Which bits of a table a hash has. Tables stay in the byte order of their files.
 
+use fearless_simd::{Simd, prelude::*, u32x8};
+
 use super::hash::Hash;
 use super::shape::Shape;
+use crate::bloom::{Block, HalfLine};
 use crate::compat::Format;
 use crate::key::hash::reduce;
 use crate::raw::batch::{Done, pipeline};
@@ -10,7 +13,7 @@ use crate::raw::simd::prefetch;
 
 /// The 32-bit words in a Parquet block, each of which has one bit of a key.
 pub(super) const LANES: u32 = 8;
-pub(super) const BLOCK_BYTES: usize = 32;
+pub(super) const BLOCK_BYTES: usize = size_of::<HalfLine>();
 
 /// What takes DCSO from each term of a key's sequence to the next.
 pub(super) const DCSO_MULTIPLIER: u64 = 1469u64.wrapping_neg();
@@ -35,23 +38,24 @@ pub(super) trait Cells: Copy {
     fn set(self, table: &mut [u8], hash: Hash) -> u32;
 }
 
-/// Calls a closure with the [`Cells`] of a table of this shape and modulus.
+/// Calls a closure with the [`Cells`] of a table of this shape and modulus, at the current SIMD level.
 macro_rules! with_cells {
     ($shape:expr, $modulus:expr, |$cells:ident| $body:expr) => {{
         use $crate::compat::Format;
         use $crate::compat::foreign::cells::{SplitBlock, Spread};
+        use $crate::raw::simd::dispatch;
         match $shape.format {
-            Format::Parquet => {
-                let $cells = SplitBlock::new($shape);
+            Format::Parquet => dispatch!(|simd| {
+                let $cells = SplitBlock::new(simd, $shape);
                 $body
-            }
+            }),
             Format::Dcso => {
                 let $cells = Spread::<true>::new($shape, $modulus);
-                $body
+                dispatch!(|_| $body)
             }
             Format::Guava | Format::Guava32 | Format::Spark | Format::SparkV1 => {
                 let $cells = Spread::<false>::new($shape, $modulus);
-                $body
+                dispatch!(|_| $body)
             }
         }
     }};
@@ -60,14 +64,15 @@ pub(super) use with_cells;
 
 /// Parquet: one bit in each lane of one block.
 #[derive(Clone, Copy)]
-pub(super) struct SplitBlock {
+pub(super) struct SplitBlock<S> {
+    simd: S,
     blocks: u64,
 }
 
-impl SplitBlock {
+impl<S: Simd> SplitBlock<S> {
     #[inline(always)]
-    pub(super) fn new(shape: Shape) -> Self {
-        Self { blocks: shape.bytes() / BLOCK_BYTES as u64 }
+    pub(super) fn new(simd: S, shape: Shape) -> Self {
+        Self { simd, blocks: shape.bytes() / BLOCK_BYTES as u64 }
     }
 
     #[inline(always)]
@@ -76,17 +81,14 @@ impl SplitBlock {
     }
 
     #[inline(always)]
-    fn mask(hash: u64) -> [u64; 4] {
-        let mut lanes: [u32; 8] =
+    fn mask(self, hash: u64) -> u32x8<S> {
+        const SALTS: [u32; 8] =
             [0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D, 0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31];
-        for lane in &mut lanes {
-            *lane = (1u32 << ((hash as u32).wrapping_mul(*lane) >> 27)).to_le();
-        }
-        bytemuck::cast(lanes)
+        u32x8::splat(self.simd, 1) << ((u32x8::simd_from(self.simd, SALTS) * hash as u32) >> 27)
     }
 }
 
-impl Cells for SplitBlock {
+impl<S: Simd> Cells for SplitBlock<S> {
     const WORDS: usize = 1;
 
     #[inline(always)]
@@ -99,8 +101,7 @@ impl Cells for SplitBlock {
 
     #[inline(always)]
     fn test(self, table: &[u8], [hash, _]: Hash) -> bool {
-        let block: [u64; 4] = bytemuck::cast(table.as_chunks::<BLOCK_BYTES>().0[self.block(hash)]);
-        block.into_iter().zip(Self::mask(hash)).fold(0, |missing, (word, mask)| missing | mask & !word) == 0
+        HalfLine::all(table)[self.block(hash)].has(self.simd, self.mask(hash))
     }
 
     #[inline(always)]
@@ -118,20 +119,14 @@ impl Cells for SplitBlock {
     }
 
     fn positions(self, [hash, _]: Hash) -> impl Iterator<Item = u64> + Clone {
-        let (first, lanes) = (self.block(hash) as u64 * 256, bytemuck::cast::<_, [u32; 8]>(Self::mask(hash)));
-        (0..).zip(lanes).map(move |(lane, bit)| first + 32 * lane + u64::from(u32::from_le(bit).trailing_zeros()))
+        let (first, lanes) = (self.block(hash) as u64 * 256, <[u32; 8]>::from(self.mask(hash)));
+        (0..).zip(lanes).map(move |(lane, bit)| first + 32 * lane + u64::from(bit.trailing_zeros()))
     }
 
     #[inline(always)]
     fn set(self, table: &mut [u8], [hash, _]: Hash) -> u32 {
-        let bytes = &mut table.as_chunks_mut::<BLOCK_BYTES>().0[self.block(hash)];
-        let (mut block, mut new): ([u64; 4], _) = (bytemuck::cast(*bytes), 0);
-        for (word, mask) in block.iter_mut().zip(Self::mask(hash)) {
-            new += (mask & !*word).count_ones();
-            *word |= mask;
-        }
-        *bytes = bytemuck::cast(block);
-        new
+        let missing = HalfLine::all_mut(table)[self.block(hash)].set(self.simd, self.mask(hash));
+        LANES - missing.simd_eq(0).to_bitmask().count_ones()
     }
 }
 

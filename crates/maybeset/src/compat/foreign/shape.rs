@@ -120,7 +120,7 @@ impl Fill for Shape {
 
     fn rate_of(self, words: impl Iterator<Item = u64>) -> f64 {
         match self.format {
-            Format::Parquet => rate_of_blocks::<32>(words, self.bits / BLOCK_BITS),
+            Format::Parquet => rate_of_blocks(32, words, self.bits / BLOCK_BITS),
             Format::Dcso if self.bits <= SMALL_DCSO_BITS => self.rate_by_residues(words),
             Format::Dcso | Format::Guava | Format::Guava32 | Format::Spark | Format::SparkV1 => {
                 rate_of_scattered(self, words)

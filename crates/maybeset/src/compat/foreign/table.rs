@@ -9,7 +9,6 @@ use crate::bloom::fill::{Fill, count_ones};
 use crate::bloom::guard::{Guard, Promise, Watched};
 use crate::compat::Format;
 use crate::error::{BatchError, Error, Result};
-use crate::raw::simd::dispatch;
 use crate::raw::{Buffer, words};
 
 /// Where a filter stops if nothing says what rate it was built for.
@@ -91,7 +90,7 @@ impl Table {
     /// Sets the answers of the keys that may be present, and leaves the others.
     pub(super) fn mark_present(&self, hashes: &[u64], answers: &mut [bool]) {
         let table = &*self.bytes;
-        with_cells!(self.header.shape, self.modulus, |cells| dispatch!(|_| cells.mark_present(table, hashes, answers)));
+        with_cells!(self.header.shape, self.modulus, |cells| cells.mark_present(table, hashes, answers));
     }
 
     pub(super) fn insert(&mut self, hash: Hash) -> Result<()> {
@@ -109,9 +108,8 @@ impl Table {
 
     pub(super) fn insert_many(&mut self, hashes: &[u64], answers: &mut [bool]) -> Result<(), BatchError> {
         let mut guard = self.guard();
-        let outcome = with_cells!(self.header.shape, self.modulus, |cells| dispatch!(
-            |_| self.insert_each(&mut guard, cells, hashes, answers)
-        ));
+        let outcome =
+            with_cells!(self.header.shape, self.modulus, |cells| self.insert_each(&mut guard, cells, hashes, answers));
         self.guard = Some(guard);
         outcome
     }

@@ -4,8 +4,8 @@
 //! One counter and one lock would pass a cache line between cores on every call. So each thread
 //! uses one of several shards, each with its own lock and a small quota of places reserved ahead.
 
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 // Nothing panics halfway through a change, so a poisoned lock still guards whole data.
@@ -67,9 +67,7 @@ impl Writers {
 
     #[inline]
     pub(super) fn enter(&self) -> Writing<'_> {
-        static THREADS: AtomicUsize = AtomicUsize::new(0);
-        std::thread_local!(static SHARD: usize = THREADS.fetch_add(1, Relaxed));
-        let shard = &self.shards[SHARD.with(|&shard| shard) % SHARDS];
+        let shard = &self.shards[crate::raw::thread_number() % SHARDS];
         Writing { writers: self, quota: &shard.quota, _gate: read(&shard.gate) }
     }
 

@@ -1,4 +1,4 @@
-//! The two steps of [`lanes`](super::lanes) for which x86 has a shorter way than portable code can name.
+//! The steps of a [`Line`](super::Line) for which x86 has a shorter way than portable code can name.
 
 use core::arch::x86_64::*;
 
@@ -13,6 +13,14 @@ fearless_simd::kernel!(
             _mm256_shuffle_epi8(everywhere, _mm256_setr_epi64x(ZEROS, ZEROS + 1, ZEROS + 2, ZEROS + 3)),
             _mm256_shuffle_epi8(everywhere, _mm256_setr_epi64x(ZEROS + 4, ZEROS + 5, ZEROS + 6, ZEROS + 7)),
         ]
+    }
+);
+
+fearless_simd::kernel!(
+    /// [`widen`] in one instruction.
+    #[inline(always)]
+    pub(super) fn widen_once(avx512: Avx512, bytes: u64) -> __m512i {
+        _mm512_cvtepu8_epi64(_mm_cvtsi64_si128(bytes as i64))
     }
 );
 
