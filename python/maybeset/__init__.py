@@ -24,8 +24,10 @@ from ._kinds import (
     GrowingCuckooFilter,
     LayeredCuckooFilter,
     Receipt,
+    SplitBloomFilter,
 )
 from ._load import edit, from_bytes, load
+from ._threads import get_threads, set_threads
 
 __version__: str = _native.VERSION
 
@@ -45,7 +47,10 @@ __all__ = [
     "LayeredCuckooFilter",
     "LimitError",
     "Receipt",
+    "SplitBloomFilter",
     "edit",
     "from_bytes",
+    "get_threads",
     "load",
+    "set_threads",
 ]

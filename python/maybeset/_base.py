@@ -154,7 +154,7 @@ def _unpickle(
     cls: type[F],
     data: bytes,
     keys: str | None,
-    default_rate: bool | None = None,
+    default_rate: bool = False,
     capacity: int | None = None,
     rate: float | None = None,
 ) -> F:

@@ -12,6 +12,9 @@ from collections.abc import Callable, Iterable, Mapping, MappingView, Sequence, 
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
+
+# NumPy would import this on first use, and a child that was forked meanwhile would wait for that for ever.
+from numpy import ma
 from numpy.typing import NDArray
 
 
@@ -50,7 +53,7 @@ def unwrap_key(key: Any) -> tuple[object, int]:
         return float(key), np.finfo(key.dtype).nmant + 1
     if (pandas := sys.modules.get("pandas")) and (key is pandas.NA or key is pandas.NaT):
         return None, _DOUBLE_DIGITS
-    if key is np.ma.masked:
+    if key is ma.masked:
         return None, _DOUBLE_DIGITS
     if (pyarrow := sys.modules.get("pyarrow")) and isinstance(key, pyarrow.Scalar):
         if isinstance(key, pyarrow.DictionaryScalar):
@@ -75,8 +78,8 @@ def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
     # Iterating over most libraries' tables gives the names of their columns.
     if any(base.__name__ in ("DataFrame", "LazyFrame") for base in cls.__mro__):
         raise TypeError("expected one column of keys, not a table")
-    if issubclass(cls, np.ma.MaskedArray):
-        return lambda keys: _from_numpy(np.ma.getdata(keys), np.ma.getmaskarray(keys))
+    if issubclass(cls, ma.MaskedArray):
+        return lambda keys: _from_numpy(ma.getdata(keys), ma.getmaskarray(keys))
     if issubclass(cls, np.ndarray | array.array):
         return lambda keys: _from_numpy(np.asarray(keys))
     if pandas and issubclass(cls, pandas.Series | pandas.Index):

@@ -20,7 +20,7 @@ FORMATS: tuple[str, ...] = get_args(Format)
 
 
 class BloomFilter(Intersectable):
-    """The fastest kind: a Bloom filter of cache-line blocks. It cannot remove keys.
+    """A Bloom filter of cache-line blocks: 10.1 bits per key at 1%. It cannot remove keys.
 
     Give two of `capacity`, `rate` and `memory`, and the third follows.
 
@@ -44,6 +44,26 @@ class BloomFilter(Intersectable):
         seed: Seed = 0,
     ) -> Self:
         return wrap(cls, _native.build("bloom", keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
+
+
+class SplitBloomFilter(Intersectable):
+    """The fastest kind: a Bloom filter of 32-byte blocks, at 10.6 bits per key for 1%.
+
+    It takes the arguments of `BloomFilter`, and does all that that does.
+    """
+
+    __module__ = "maybeset"
+
+    def __new__(
+        cls,
+        capacity: int | None = None,
+        rate: float | None = None,
+        *,
+        memory: int | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        return wrap(cls, _native.build("split", keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
 
 
 class ClassicBloomFilter(Intersectable):

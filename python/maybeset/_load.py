@@ -10,6 +10,7 @@ from ._locks import Path, editing, locked
 
 _CLASSES: dict[str, type[Filter]] = {
     "bloom": _kinds.BloomFilter,
+    "split": _kinds.SplitBloomFilter,
     "classic": _kinds.ClassicBloomFilter,
     "counting": _kinds.CountingBloomFilter,
     "cuckoo": _kinds.CuckooFilter,

@@ -15,6 +15,7 @@ def growing(capacity, rate=None, **settings):
 REMOVING = {"counting": maybeset.CountingBloomFilter, "cuckoo": maybeset.CuckooFilter, "growing": growing}
 KINDS = {
     "bloom": maybeset.BloomFilter,
+    "split": maybeset.SplitBloomFilter,
     "classic": maybeset.ClassicBloomFilter,
     **REMOVING,
 }

@@ -26,6 +26,8 @@ mod _native {
     #[pymodule_export]
     use crate::classes::{Inserts, Layers, Queries, Removals};
     #[pymodule_export]
+    use crate::column::threads::{set_thread_limit, thread_limit};
+    #[pymodule_export]
     use crate::file::FileLock;
     #[pymodule_export]
     use crate::open::{build, build_layered, decode, open};

@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.taskcontext import TaskContext
 
 from .._errors import Error
+from .._threads import set_threads
 
 LANES = 16
 """The most tasks that receive one stage's parcels."""
@@ -66,6 +67,8 @@ def _deliver(shuffled: DataFrame, work: Work) -> DataFrame:
 
 
 def _send(work: Work, received: Iterator[Any]) -> Iterator[pa.RecordBatch]:
+    # Spark has given its other cores to other tasks.
+    set_threads(1)
     sender, place = task_number(), 0
     for parcel in _with_failure(work, received):
         # All of a task's keys share a lane, so they come from one attempt even if Spark has to make another.

@@ -7,11 +7,14 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from .._base import Filter
+from .._threads import set_threads
 from ._keys import KeyField, resolve
 from ._limits import broadcast_limit, is_classic
 
@@ -50,11 +53,16 @@ def _matches(df: DataFrame, column: str | Column, filter: Filter, nan_matches: b
     keys = field.read(column, filter.key_type)
     fetch = _share(df.sparkSession, filter)
 
+    def contains(keys: pa.Array | pd.Series) -> NDArray[np.bool_]:
+        # Spark has given its other cores to other tasks.
+        set_threads(1)
+        return fetch().contains_many(keys)
+
     def ask_arrow(keys: pa.Array) -> pa.Array:
-        return pa.array(fetch().contains_many(keys))
+        return pa.array(contains(keys))
 
     def ask_pandas(keys: pd.Series) -> pd.Series:
-        return pd.Series(fetch().contains_many(keys))
+        return pd.Series(contains(keys))
 
     has_arrow = _has_arrow_udf(df.sparkSession)
     boolean = types.BooleanType()

@@ -33,13 +33,7 @@ impl Queries {
 
     /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
-        let mut mask = Vec::new();
-        column::read(keys, &self.0, None, |leased, gil, batch| {
-            batch
-                .answer(&mut mask, false, |keys, out| leased.read(gil, |filter| filter.contains_many(keys, out)))?
-                .map_err(raise)
-        })?;
-        Ok(PyArray1::from_vec(keys.py(), mask))
+        Ok(PyArray1::from_vec(keys.py(), column::ask(keys, &self.0)?))
     }
 
     /// The name of the key encoding, or None until the first key decides it.

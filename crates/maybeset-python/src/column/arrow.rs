@@ -17,7 +17,7 @@ use super::source::{Nullable, Number, Source};
 use super::{Batch, Reader};
 use crate::raw::capsule;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub(super) fn arrow_array(&mut self, capsules: &Bound<'_, PyAny>) -> PyResult<()> {
         let array = capsule::array(capsules, admit)?;
         capsules.py().detach(|| self.source(None, &*source(&array)?))

@@ -31,7 +31,7 @@ impl Backlog {
     }
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// Reads an iterator, and leaves what remains of it in `backlog` if anything fails.
     pub(super) fn keeping(&mut self, iterator: Bound<'_, PyIterator>, backlog: &mut Option<Backlog>) -> PyResult<()> {
         let (py, mut rows) = (iterator.py(), Vec::new());

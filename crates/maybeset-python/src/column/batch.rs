@@ -53,14 +53,24 @@ impl Batch {
         let start = mask.len();
         reserve(mask, self.len())?;
         mask.resize(start + self.len(), false);
-        let (rows, mut end) = (&mut mask[start..], self.keys.len());
+        Ok(self.spread(&mut mask[start..], for_null, answer))
+    }
+
+    /// [`answer`](Self::answer), into a place for each row.
+    pub(super) fn spread<T>(
+        &self,
+        rows: &mut [bool],
+        for_null: bool,
+        answer: impl FnOnce(&KeyBatch, &mut [bool]) -> T,
+    ) -> T {
+        let mut end = self.keys.len();
         let outcome = answer(&self.keys, &mut rows[..end]);
         for (earlier, &before) in self.nulls.iter().enumerate().rev() {
             rows.copy_within(before..end, before + earlier + 1);
             rows[before + earlier] = for_null;
             end = before;
         }
-        Ok(outcome)
+        outcome
     }
 
     /// Adds a row.
@@ -93,9 +103,9 @@ impl Batch {
         raise_at(self.end(), cause)
     }
 
-    /// Empties the batch, for the rows that come next.
-    pub(super) fn advance(&mut self) {
-        self.first_row = self.end();
+    /// Empties the batch, for the column's rows from `row` on.
+    pub(super) fn restart(&mut self, row: usize) {
+        self.first_row = row;
         self.keys.clear();
         self.nulls.clear();
     }

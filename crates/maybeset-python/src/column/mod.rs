@@ -6,6 +6,7 @@ mod batch;
 mod numpy;
 mod objects;
 mod source;
+pub mod threads;
 
 pub use backlog::Backlog;
 pub use batch::Batch;
@@ -14,6 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 use source::Source;
 
+use crate::error::raise;
 use crate::imports::imports;
 use crate::progress::Signals;
 use crate::shared::{Gil, Leased, Shared};
@@ -21,8 +23,45 @@ use crate::shared::{Gil, Leased, Shared};
 /// Rows in a batch whose hashes stay in the cache between being written and being used.
 pub const BATCH_ROWS: usize = 8192;
 
-/// Takes each batch as it fills.
-type Sink<'a> = &'a mut (dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send);
+/// What takes each batch as it fills.
+trait Sink<'a>: Send {
+    fn take(&mut self, gil: Gil<'_>, batch: &Batch) -> PyResult<()>;
+
+    /// Itself, if it only asks about the keys, which can be done in any order.
+    fn as_answers(&mut self) -> Option<&mut Answers<'a>> {
+        None
+    }
+}
+
+impl<F: FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send> Sink<'_> for F {
+    fn take(&mut self, gil: Gil<'_>, batch: &Batch) -> PyResult<()> {
+        self(gil, batch)
+    }
+}
+
+/// Whether each row so far may be in a filter.
+struct Answers<'a> {
+    filter: &'a Leased<'a>,
+    mask: Vec<bool>,
+}
+
+impl<'a> Sink<'a> for Answers<'a> {
+    fn take(&mut self, gil: Gil<'_>, batch: &Batch) -> PyResult<()> {
+        let ask = |keys: &_, out: &mut _| self.filter.read(gil, |filter| filter.contains_many(keys, out));
+        batch.answer(&mut self.mask, false, ask)?.map_err(raise)
+    }
+
+    fn as_answers(&mut self) -> Option<&mut Self> {
+        Some(self)
+    }
+}
+
+/// Whether each row of `column` may be in `filter`.
+pub fn ask(column: &Bound<'_, PyAny>, filter: &Shared) -> PyResult<Vec<bool>> {
+    let (batch, leased) = (filter.read(column.py(), AnyFilter::batch), filter.lease(column.py()));
+    let mut answers = Answers { filter: &leased, mask: Vec::new() };
+    Reader::new(batch, BATCH_ROWS, &mut answers).read_to_end(column, None).map(|()| answers.mask)
+}
 
 /// Hashes `column` for `filter`, handing a batch to `sink` every [`BATCH_ROWS`] rows and at the end.
 ///
@@ -37,9 +76,7 @@ pub fn read(
     // The batch comes first, since reading a filter costs less while it has no lease.
     let (batch, leased) = (filter.read(column.py(), AnyFilter::batch), filter.lease(column.py()));
     let mut sink = |gil: Gil<'_>, batch: &Batch| sink(&leased, gil, batch);
-    let mut reader = Reader::new(batch, BATCH_ROWS, &mut sink);
-    let outcome = reader.column(column, backlog);
-    reader.flush(Some(column.py())).and(outcome)
+    Reader::new(batch, BATCH_ROWS, &mut sink).read_to_end(column, backlog)
 }
 
 /// Hashes all of `column` for `filter` into one batch.
@@ -49,17 +86,23 @@ pub fn read_whole(column: &Bound<'_, PyAny>, filter: &Shared) -> PyResult<Batch>
     reader.column(column, None).map(|()| reader.batch)
 }
 
-struct Reader<'a> {
+struct Reader<'a, 'f> {
     batch: Batch,
     rows: usize,
-    sink: Sink<'a>,
+    sink: &'a mut dyn Sink<'f>,
     signals: Signals,
 }
 
-impl<'a> Reader<'a> {
+impl<'a, 'f> Reader<'a, 'f> {
     #[inline]
-    fn new(batch: KeyBatch, rows: usize, sink: Sink<'a>) -> Self {
+    fn new(batch: KeyBatch, rows: usize, sink: &'a mut dyn Sink<'f>) -> Self {
         Self { batch: batch.into(), rows, sink, signals: Signals::default() }
+    }
+
+    #[inline]
+    fn read_to_end(&mut self, column: &Bound<'_, PyAny>, backlog: Option<&mut Option<Backlog>>) -> PyResult<()> {
+        let outcome = self.column(column, backlog);
+        self.flush(Some(column.py())).and(outcome)
     }
 
     fn column(&mut self, column: &Bound<'_, PyAny>, backlog: Option<&mut Option<Backlog>>) -> PyResult<()> {
@@ -84,6 +127,12 @@ impl<'a> Reader<'a> {
 
     /// Reads a column that lies in native memory.
     fn source(&mut self, gil: Gil<'_>, source: &dyn Source) -> PyResult<()> {
+        let threads = threads::threads_for(source.len());
+        // Integers hash so quickly that passing them between cores would cost more.
+        let pays = threads > 1 && (self.sink.as_answers().is_some() || !source.is_plain_integers());
+        if pays && gil.is_none() && self.rows == BATCH_ROWS {
+            return self.source_on_threads(source, threads);
+        }
         let mut start = 0;
         while start < source.len() {
             let end = source.len().min(start + self.room());
@@ -112,8 +161,8 @@ impl<'a> Reader<'a> {
         if self.batch.len() == 0 {
             return Ok(());
         }
-        let outcome = (self.sink)(gil, &self.batch);
-        self.batch.advance();
+        let outcome = self.sink.take(gil, &self.batch);
+        self.batch.restart(self.batch.end());
         outcome
     }
 }

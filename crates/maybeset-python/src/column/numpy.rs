@@ -22,7 +22,7 @@ const SHORT: usize = 1024;
 /// True where a row is null.
 type Mask<'py> = Option<PyReadonlyArray1<'py, bool>>;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// Reads `column` if it is an ordinary array of numbers, which needs no help from Python.
     pub(super) fn plain_array(&mut self, column: &Bound<'_, PyAny>) -> Option<PyResult<()>> {
         let array = column.cast_exact::<PyUntypedArray>().ok()?;

@@ -12,7 +12,7 @@ const GROUP: usize = 64;
 /// Items of a list that go the general way before the fast one is tried again.
 const RUN: usize = 1024;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub(super) fn list(&mut self, list: &Bound<'_, PyList>) -> PyResult<()> {
         let (py, mut row) = (list.py(), 0);
         while row < list.len() {

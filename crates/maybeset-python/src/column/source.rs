@@ -14,6 +14,11 @@ pub trait Source: Sync {
     /// The number of rows.
     fn len(&self) -> usize;
 
+    /// Whether it is a slice of integers.
+    fn is_plain_integers(&self) -> bool {
+        false
+    }
+
     /// Adds one row to the batch.
     fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()>;
 
@@ -47,6 +52,9 @@ impl<S: Source, F: Fn(usize) -> bool + Sync> Source for Nullable<S, F> {
 
 /// A type of number that a column can hold.
 pub trait Number: Copy + Sync {
+    /// Whether it is a type of integer.
+    const IS_INTEGER: bool = false;
+
     /// The integer that it stands for, or `None` for NaN.
     fn integer(self) -> Result<Option<u64>, Error>;
 
@@ -66,6 +74,8 @@ pub trait Number: Copy + Sync {
 macro_rules! integers {
     ($($integer:ty),*) => {$(
         impl Number for $integer {
+            const IS_INTEGER: bool = true;
+
             #[inline(always)]
             fn integer(self) -> Result<Option<u64>, Error> {
                 // The cast extends the sign, so a value is one key at every width.
@@ -96,6 +106,10 @@ floats!(f16, f32, f64);
 impl<T: Number> Source for &[T] {
     fn len(&self) -> usize {
         <[T]>::len(self)
+    }
+
+    fn is_plain_integers(&self) -> bool {
+        T::IS_INTEGER
     }
 
     #[inline(always)]
