@@ -205,6 +205,6 @@ pub fn ask_on_two<K: Sync>(keys: &[K], answers: &mut [bool], lookup: impl Fn(&[K
 
 /// Has each of two threads ask half the questions, one at a time.
 #[inline(always)]
-pub fn ask_each_on_two<K: Sync>(keys: &[K], answers: &mut [bool], contains: impl Fn(&K) -> bool + Sync) {
-    ask_on_two(keys, answers, |keys, answers| ask_each(keys, answers, &contains));
+pub fn ask_each_on_two<K: Sync>(keys: &[K], answers: &mut [bool], contains: impl Fn(&K) -> bool + Sync + Copy) {
+    ask_on_two(keys, answers, |keys, answers| ask_each(keys, answers, contains));
 }

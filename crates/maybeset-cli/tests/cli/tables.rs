@@ -121,6 +121,7 @@ fn a_doubtful_table_is_refused_with_the_cause() {
         ("email", format!("{CLEAN}3\n").replace('\n', "\r"), &["table:4:"]),
         ("query", "#fields\tts\tquery\tclass\n1\ta.example\t1\n".into(), &["table:1:", "--comment '#'"]),
         ("host", "id,host\n1,a\nhost,id\nb,2\n".into(), &["table:3:", "another header", "column 1"]),
+        ("host", "id,host\n1,a\nHost,ID\nb,2\n".into(), &["table:3:", "another header"]),
         ("date", "Date,2024,\nAccount,7,\n,,\nsum,date,x\n5,d,1\n".into(), &["--header=1 or --header=4"]),
         ("date", "Report,Sales,\nDate,2024,\nsum,date,x\n5,d,1\n".into(), &["--header=3"]),
         ("host", "id,host,note\n1,a,\"open\n2,b\n3,c,z\n4,d,12\"\n".into(), &["table:2:", "look like rows"]),

@@ -88,6 +88,13 @@ pub trait Layout: Fill + PartialEq + Send + Sync {
         table[(cell / 8) as usize] >> (cell % 8) & 1 != 0
     }
 
+    /// How many of a key's cells are clear. Two of its probes may share a cell, which counts once.
+    fn clear_cells(self, table: &[u8], hash: u64) -> u64 {
+        let is_first = |index, cell| !self.cells_of(hash).take(index).any(|earlier| earlier == cell);
+        let cells = self.cells_of(hash).enumerate();
+        cells.filter(|&(index, cell)| !Self::is_set(table, cell) && is_first(index, cell)).count() as u64
+    }
+
     /// The bytes in the table, which are whole words.
     fn bytes(self) -> u64 {
         (self.units() * Self::UNIT_BITS).div_ceil(64) * 8

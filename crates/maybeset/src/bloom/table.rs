@@ -101,9 +101,10 @@ impl<C: Cells> Bloom<C> {
     #[inline]
     pub(crate) fn insert(&mut self, hash: u64) -> bool {
         if self.guard.is_careful() {
-            return self.set_carefully(hash, C::set);
+            self.count_carefully(hash);
+        } else {
+            self.guard.charge(self.layout().cells_per_key());
         }
-        self.guard.charge(self.layout().cells_per_key());
         self.cells.set(hash)
     }
 
@@ -122,18 +123,18 @@ impl<C: Cells> Bloom<C> {
         }
     }
 
-    #[cold]
-    fn set_carefully(&mut self, hash: u64, set: fn(&mut C, u64) -> bool) -> bool {
-        self.guard.count_set(self.layout(), self.clear_cells(hash));
-        set(&mut self.cells, hash)
-    }
-
-    /// How many of a key's cells are clear. Two of its probes may share a cell, which counts once.
-    pub(super) fn clear_cells(&self, hash: u64) -> u64 {
+    /// Tells a careful guard of a key that is about to be set. The guard goes to the rare call and back by
+    /// value. Given a pointer into the filter, that call would make a caller's loop reload every field.
+    #[inline(always)]
+    fn count_carefully(&mut self, hash: u64) {
+        #[cold]
+        #[inline(never)]
+        fn counted<L: Layout>(mut guard: Guard, layout: L, table: &[u8], hash: u64) -> Guard {
+            guard.count_set(layout, layout.clear_cells(table, hash));
+            guard
+        }
         let (layout, table) = self.cells.parts();
-        let is_first = |index, cell| !layout.cells_of(hash).take(index).any(|earlier| earlier == cell);
-        let cells = layout.cells_of(hash).enumerate();
-        cells.filter(|&(index, cell)| !C::Layout::is_set(table, cell) && is_first(index, cell)).count() as u64
+        self.guard = counted(self.guard, layout, table, hash);
     }
 
     /// Sets a key's cells by `set`, unless the key is new and there is no room for it.
@@ -154,7 +155,11 @@ impl<C: Cells> Bloom<C> {
             return Ok(set(&mut self.cells, hash));
         }
         self.guard.admit(&self.cells, self.layout().cells_of(hash))?;
-        if self.guard.is_careful() { Ok(self.set_carefully(hash, set)) } else { self.guarded(hash, set) }
+        if !self.guard.is_careful() {
+            return self.guarded(hash, set);
+        }
+        self.count_carefully(hash);
+        Ok(set(&mut self.cells, hash))
     }
 
     /// Hands `blind` as many keys at a time as certainly fit, and then `single` the rest, one by one.

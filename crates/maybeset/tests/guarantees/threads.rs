@@ -134,6 +134,20 @@ fn threads_that_share_a_block_lose_no_bits() {
 }
 
 #[test]
+fn a_clear_that_races_with_the_first_guarded_call_leaves_the_guard_true() {
+    for _ in 0..20 {
+        let filter = &AtomicBloomFilter::try_from(BloomFilter::<u64>::from_keys(0..50_000u64, 0.01).unwrap()).unwrap();
+        let start = &std::sync::Barrier::new(2);
+        scope(|scope| {
+            scope.spawn(move || (start.wait(), filter.clear()));
+            _ = (start.wait(), filter.insert_if_absent(&u64::MAX));
+        });
+        assert!(filter.first_seen(&keys(0..200_000), &mut vec![false; 200_000]).is_err());
+        assert!((0.015..0.022).contains(&filter.current_rate()), "{}", filter.current_rate());
+    }
+}
+
+#[test]
 fn a_shared_bloom_filter_stops_at_twice_its_rate() {
     for (capacity, rate, most) in
         [(1, 0.01, 10.0), (100, 0.01, 10.0), (40, 1e-9, 10.0), (200_000, 0.01, 2.1), (200_000, 1e-6, 2.1)]

@@ -1,6 +1,6 @@
 //! Noticing a second header, as tables have after `cat`. Its columns may be in another order.
 
-use memchr::memmem::Finder;
+use regex::bytes::Regex;
 
 use super::cells::Dialect;
 use super::rows::Row;
@@ -12,7 +12,9 @@ const COMPARED: usize = 100;
 
 /// The names in a table's header.
 pub(super) struct Names {
-    key: Finder<'static>,
+    /// Finds the key column's name in any letter case.
+    key: Regex,
+    /// In lower case.
     all: Vec<Vec<u8>>,
     dialect: Dialect,
     index: usize,
@@ -23,7 +25,9 @@ impl Names {
     pub fn of(shape: &Shape, text: &[u8]) -> Option<Self> {
         let header = shape.header.as_ref().filter(|header| header.reach > 1)?;
         let all = values(shape.dialect, header.text(text));
-        let key = Finder::new(all.get(shape.index).filter(|name| !name.is_empty())?).into_owned();
+        let name = all.get(shape.index).filter(|name| !name.is_empty())?;
+        let key = Regex::new(&name.iter().fold("(?i-u)".into(), |text: String, byte| text + &format!(r"\x{byte:02x}")))
+            .ok()?;
         Some(Self { key, all, dialect: shape.dialect, index: shape.index })
     }
 
@@ -32,21 +36,29 @@ impl Names {
         let is_edge = |byte: Option<&u8>| {
             byte.is_none_or(|&byte| byte == b'"' || !byte.is_ascii_graphic() || Some(byte) == self.dialect.delimiter)
         };
-        let is_word = |&at: &usize| is_edge(text[..at].last()) && is_edge(text.get(at + self.key.needle().len()));
-        self.key.find_iter(&text[start..]).map(|at| start + at).find(is_word).unwrap_or(usize::MAX)
+        let is_word = |word: &std::ops::Range<usize>| {
+            is_edge(text[..start + word.start].last()) && is_edge(text.get(start + word.end))
+        };
+        self.key
+            .find_iter(&text[start..])
+            .map(|word| word.range())
+            .find(is_word)
+            .map_or(usize::MAX, |word| start + word.start)
     }
 
     /// Whether a row repeats the header. It is an error if it is a header that has the keys in another column.
     #[cold]
     pub fn is_repeated_by(&self, row: &Row, text: &[u8]) -> Result<bool, Fault> {
-        let (cells, name) = (values(self.dialect, row.text(text)), self.key.needle());
+        let (cells, name) = (values(self.dialect, row.text(text)), &self.all[self.index]);
         // One name alone may be a value, such as `email` in a column of ways to make contact.
         let has_another = cells.iter().any(|cell| cell != name && !cell.is_empty() && self.all.contains(cell));
         match cells.iter().position(|cell| cell == name) {
             Some(place) if has_another && cells.get(self.index).is_none_or(|cell| cell != name) => {
                 let (name, number) = (quoted(name), place + 1);
-                let cause =
-                    format!("this is another header, with {name} in column {number}: give each table as a file");
+                let cause = format!(
+                    "this is another header, with {name} in column {number}: give each table as a file, \
+                     or if it is data, give --column a number and no --header"
+                );
                 Err(Fault { offset: row.span.start, cause })
             }
             _ => Ok(cells == self.all),
@@ -55,5 +67,5 @@ impl Names {
 }
 
 fn values(dialect: Dialect, row: &[u8]) -> Vec<Vec<u8>> {
-    dialect.cells(row).take(COMPARED).map(|cell| cell.value(row).trim_ascii().to_vec()).collect()
+    dialect.cells(row).take(COMPARED).map(|cell| cell.value(row).trim_ascii().to_ascii_lowercase()).collect()
 }

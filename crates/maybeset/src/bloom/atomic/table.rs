@@ -304,12 +304,14 @@ impl AtomicBloom {
     }
 
     pub(crate) fn erase(&self) {
+        let _held = self.tally.hold_start();
         (0..self.blocks().blocks.len()).for_each(|block| self.replace(block, |_, _| 0));
     }
 
     /// Replaces each lane by what `with` makes of it and the same lane of `other`.
     pub(crate) fn combine(&self, other: &Self, with: impl Fn(u64, u64) -> u64) -> Result<()> {
         self.layout.check_same(other.layout)?;
+        let _held = self.tally.hold_start();
         for (block, theirs) in other.blocks().blocks.iter().enumerate() {
             self.replace(block, |index, lane| with(lane, u64::from_le(theirs[index].load(Relaxed))));
         }

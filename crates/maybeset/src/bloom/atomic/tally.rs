@@ -8,7 +8,7 @@
 
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::Once;
+use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard};
 
 use crate::raw::thread_number;
 
@@ -19,6 +19,8 @@ pub(super) struct Tally {
     /// Whether writers count their bits.
     is_kept: AtomicBool,
     started: Once,
+    /// Keeps the start apart from changes to the whole table, which it would count twice or not at all.
+    start_gate: RwLock<()>,
     total: Counter,
     parts: [Counter; PARTS],
     /// A part holds fewer bits than this: together, under 2% of the table.
@@ -32,8 +34,8 @@ struct Counter(AtomicU64);
 
 impl Tally {
     pub(super) fn new(cells: u64) -> Self {
-        let (total, parts) = Default::default();
-        Self { is_kept: false.into(), started: Once::new(), total, parts, most_held: cells / 1024 }
+        let (start_gate, total, parts) = Default::default();
+        Self { is_kept: false.into(), started: Once::new(), start_gate, total, parts, most_held: cells / 1024 }
     }
 
     /// Starts counting from what `count_table` finds, unless that has been done. A key that another thread
@@ -41,10 +43,16 @@ impl Tally {
     #[inline]
     pub(super) fn start(&self, count_table: impl FnOnce() -> u64) -> &Self {
         self.started.call_once(|| {
+            let _alone = self.start_gate.write();
             self.is_kept.store(true, SeqCst);
             self.change(count_table());
         });
         self
+    }
+
+    /// While the result lives, counting does not start.
+    pub(super) fn hold_start(&self) -> RwLockReadGuard<'_, ()> {
+        self.start_gate.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline(always)]

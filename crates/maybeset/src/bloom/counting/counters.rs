@@ -416,7 +416,7 @@ impl Bloom<Counters> {
         if !self.guard.is_careful() {
             self.guard.refund(self.layout().cells_per_key());
         } else if taken {
-            self.guard.count_cleared(self.layout(), self.clear_cells(hash));
+            self.guard.count_cleared(self.layout(), self.layout().clear_cells(&self.cells.bytes, hash));
         }
         taken
     }
