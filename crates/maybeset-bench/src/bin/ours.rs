@@ -76,7 +76,7 @@ fn cuckoos(bench: &Bench, data: &Data<u64>) {
 fn shared(bench: &Bench, data: &Data<u64>) {
     let n = bench.keys as u64;
     let atomic = || AtomicBloomFilter::<u64>::new(n, 0.01);
-    let calls = batches(atomic, |f, keys| insert_on_two(keys, |keys| _ = f.insert_many(keys)));
+    let calls = batches(atomic, |f, keys| insert_on_two(keys, |keys| f.insert_many(keys)));
     bench.time("atomic, two threads", data, calls.asking(batches_on_two));
     let calls = batches(atomic, |f, keys| insert_on_two(keys, |keys| insert_each(keys, |key| f.insert(key))));
     bench.time("atomic, two threads, singly", data, calls.asking(singly_on_two));
