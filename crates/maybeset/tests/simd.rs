@@ -87,6 +87,11 @@ fn all_levels_agree() {
         let concurrent = ConcurrentCuckooFilter::builder().capacity(capacity).rate(rate);
         assert_levels_agree(atomic, || (exercise_shared(atomic), exercise_shared(concurrent)));
     }
+    // Tables beyond the caches have a longer pipeline.
+    for kind in [Kind::Bloom, Kind::Split] {
+        let builder = AnyFilter::builder(kind, Encoding::Integer).capacity(7_000_000);
+        assert_levels_agree(builder, || exercise(builder));
+    }
     #[cfg(feature = "rayon")]
     rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
         assert_levels_agree("bloom", || exercise_parallel(14_000_000, BloomFilter::par_insert_many));

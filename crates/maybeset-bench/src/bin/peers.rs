@@ -110,13 +110,14 @@ fn cuckoos(bench: &Bench, data: &Data<u64>) {
     bench.time("scalable_cuckoo_filter", data, calls);
 }
 
+/// Reads one byte for each key, having prefetched it `AHEAD` keys earlier.
 #[allow(unsafe_code)]
 #[inline(never)]
-fn read_lines<const PREFETCH: bool>(table: &[u8], keys: &[u64], answers: &mut [bool]) {
+fn read_lines<const AHEAD: usize>(table: &[u8], keys: &[u64], answers: &mut [bool]) {
     let line = |key: u64| (((key >> 32) * (table.len() as u64 / 64)) >> 32) as usize * 64;
-    for ((answer, &key), &later) in answers.iter_mut().zip(keys).zip(&keys[64.min(keys.len())..]) {
+    for ((answer, &key), &later) in answers.iter_mut().zip(keys).zip(&keys[AHEAD.min(keys.len())..]) {
         #[cfg(target_arch = "x86_64")]
-        if PREFETCH {
+        if AHEAD > 0 {
             // SAFETY: a prefetch is a hint that never faults.
             unsafe { std::arch::x86_64::_mm_prefetch::<3>(table.as_ptr().wrapping_add(line(later)).cast()) };
         }
@@ -139,7 +140,7 @@ fn floor(bench: &Bench, data: &Data<u64>) {
         let work = |(): &mut ()| read(table, &data.probes, &mut answers);
         maybeset_bench::best_of(std::time::Duration::from_millis(200), data.probes.len(), || (), work).0
     };
-    let time = time_of(read_lines::<true>).min(time_of(read_lines::<false>));
+    let time = time_of(read_lines::<0>).min(time_of(read_lines::<64>)).min(time_of(read_lines::<256>));
     println!("floor\t{}\t\t{time:.2}\t\t\t10.1", bench.keys);
 }
 

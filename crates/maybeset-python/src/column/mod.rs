@@ -7,6 +7,7 @@ mod numpy;
 mod objects;
 mod source;
 pub mod threads;
+mod turns;
 
 pub use backlog::Backlog;
 pub use batch::Batch;

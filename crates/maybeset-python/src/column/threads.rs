@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, mpsc};
-use std::thread::{self, Scope};
+use std::sync::{Mutex, PoisonError};
+use std::thread::{self, Builder};
 
 use pyo3::prelude::*;
 
 use super::source::Source;
+use super::turns::Turns;
 use super::{Answers, BATCH_ROWS, Batch, Reader};
 use crate::error::{raise, reserve};
 
@@ -18,8 +19,8 @@ use crate::error::{raise, reserve};
 const ROWS_PER_THREAD: usize = 1 << 17;
 /// The rows that each thread takes between two looks for Ctrl-C.
 const ROUND_ROWS: usize = 1 << 21;
-/// The batches that a thread may hash ahead of the filter.
-const AHEAD: usize = 8;
+/// Only one thread at a time changes a filter, so any more than this would only wait for their turn.
+const MOST_WRITERS: usize = 8;
 
 static LIMIT: AtomicUsize = AtomicUsize::new(1);
 
@@ -93,46 +94,38 @@ impl Round<'_> {
             }
             None
         };
-        thread::scope(|scope| {
-            // A thread that cannot be started leaves its share to the others.
-            let helpers = Vec::from_iter((1..threads).map_while(|_| spawn(scope, work)));
-            let ours = work();
-            let joined = helpers
-                .into_iter()
-                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            // Batches are taken in order, so the first bad row has been reached.
-            joined.chain([ours]).flatten().min_by_key(|&(row, _)| row).map_or(Ok(()), |(_, error)| Err(error))
-        })
+        share(threads, work)
     }
 
-    /// Other threads hash the batches in turn, and this one gives them to `take` in order. That keeps a
-    /// filter's bytes, and the row at which it fills, the same as on one thread.
-    fn hash(&self, threads: usize, mut take: impl FnMut(&Batch) -> PyResult<()>) -> PyResult<()> {
-        let hashed = |rows| {
-            let mut batch = self.empty.clone();
-            (self.read(rows, &mut batch), batch)
-        };
-        thread::scope(|scope| {
-            let lanes = Vec::from_iter((0..threads).map(|lane| {
-                let (send, receive) = mpsc::sync_channel(AHEAD);
-                let mut share = cut(self.rows.clone(), BATCH_ROWS).skip(lane).step_by(threads);
-                spawn(scope, move || share.all(|rows| send.send(hashed(rows)).is_ok()));
-                receive
-            }));
-            cut(self.rows.clone(), BATCH_ROWS).zip(lanes.iter().cycle()).try_for_each(|(rows, lane)| {
-                // Nothing comes from a thread that could not be started.
-                let (outcome, batch) = lane.recv().unwrap_or_else(|_| hashed(rows));
-                take(&batch).and(outcome)
-            })
+    /// Each thread takes the next batch, hashes it, and gives it to `take` in its turn. That keeps a filter's
+    /// bytes, and the row at which it fills, the same as on one thread.
+    fn hash(&self, threads: usize, take: impl FnMut(&Batch) -> PyResult<()> + Send) -> PyResult<()> {
+        let (next, turns) = (AtomicUsize::new(0), Turns::new(take));
+        share(threads.min(MOST_WRITERS), || {
+            let (mut batch, _leaving) = (self.empty.clone(), turns.stop_on_panic());
+            loop {
+                let number = next.fetch_add(1, Relaxed);
+                let rows = cut(self.rows.clone(), BATCH_ROWS).nth(number)?;
+                let read = self.read(rows.clone(), &mut batch);
+                if let Err(error) = turns.take(number, |take| take(&batch).and(read))? {
+                    return Some((rows.start, error));
+                }
+            }
         })
     }
 }
 
-fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> Option<thread::ScopedJoinHandle<'scope, T>> {
-    thread::Builder::new().spawn_scoped(scope, work).ok()
+/// Runs `work` on so many threads. Each says where it failed, if it did, and the first such row wins.
+fn share(threads: usize, work: impl Fn() -> Option<(usize, PyErr)> + Sync) -> PyResult<()> {
+    thread::scope(|scope| {
+        // A thread that cannot be started leaves its share to the others.
+        let helpers = Vec::from_iter((1..threads).map_while(|_| Builder::new().spawn_scoped(scope, &work).ok()));
+        let ours = work();
+        let joined =
+            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        // Batches are taken in order, so the first bad row has been reached.
+        joined.chain([ours]).flatten().min_by_key(|&(row, _)| row).map_or(Ok(()), |(_, error)| Err(error))
+    })
 }
 
 fn cut(rows: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {

@@ -14,7 +14,7 @@ const SIFT_FROM_BYTES: usize = 64 << 20;
 /// With this many probes it pays even in the caches.
 const SIFT_FROM_PROBES: u32 = 12;
 /// Keys that are sifted together. The survivors must still be enough to keep the prefetcher busy.
-const SLAB: usize = 1024;
+const SLAB: usize = 2048;
 
 /// Where a key's cells lie in a table, and how to read and set them.
 ///

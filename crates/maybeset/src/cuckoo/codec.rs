@@ -66,6 +66,8 @@ macro_rules! with_codec {
         match $packing.shape() {
             (1, 16, false) => with_codec!(1, 16, false, $packing, $codec, $body),
             (1, _, false) => with_codec!(1, 0, false, $packing, $codec, $body),
+            // What a rate of 1e-4 gives.
+            (2, 17, false) if !<$scheme>::NESTED => with_codec!(2, 17, false, $packing, $codec, $body),
             (2, _, false) => with_codec!(2, 0, false, $packing, $codec, $body),
             (_, _, false) => with_codec!(4, 0, false, $packing, $codec, $body),
             (1, _, true) if !<$scheme>::NESTED => with_codec!(1, 0, true, $packing, $codec, $body),
@@ -137,7 +139,7 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
     #[inline(always)]
     pub(crate) fn prefetch(self, table: *const u8, bucket: u64) {
         prefetch(table.wrapping_add(self.start(bucket, 0).0));
-        if WIDTH == 0 {
+        if WIDTH != 16 {
             prefetch(table.wrapping_add(self.start(bucket, N - 1).0 + 7));
         }
     }

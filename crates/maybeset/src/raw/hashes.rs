@@ -78,7 +78,7 @@ impl<K: ?Sized, Q: AsKey<K>> Hashes for Keyed<'_, K, Q> {
         let class =
             |key: &Q| key.as_string().map(|bytes| STEPS.iter().filter(|&&step| bytes.len() > step.into()).count());
         if keys.iter().take(4).skip(1).any(|key| class(key) != class(&keys[0])) {
-            let later = self.0.get(start + CHUNK..).unwrap_or_default();
+            let later = self.0.get(start + 2 * CHUNK..).unwrap_or_default();
             dispatch!(|_| hash_strings(keys, later, hasher, out));
         } else {
             dispatch!(|_| hash_into(keys, hasher, out));
@@ -106,6 +106,9 @@ const STEPS: [u8; 4] = [16, 32, 64, 96];
 fn hash_strings<K: ?Sized, Q: AsKey<K>>(keys: &[Q], later: &[Q], hasher: KeyHasher, out: &mut [u64]) {
     const { assert!(CHUNK == u64::BITS as usize) };
     for ((keys, out), start) in keys.chunks(CHUNK).zip(out.chunks_mut(CHUNK)).zip((0..).step_by(CHUNK)) {
+        // Those keys cannot be fetched until their own addresses and lengths have been.
+        let addresses = later.as_ptr().wrapping_add(start + 2 * CHUNK).cast::<u8>();
+        (0..size_of_val(keys)).step_by(64).for_each(|line| prefetch(addresses.wrapping_add(line)));
         let mut lengths = [0; CHUNK];
         for (len, key) in lengths.iter_mut().zip(keys) {
             *len = key.as_string().map_or(0, <[u8]>::len).min(127) as u8;
@@ -120,6 +123,7 @@ fn hash_strings<K: ?Sized, Q: AsKey<K>>(keys: &[Q], later: &[Q], hasher: KeyHash
                 class &= class - 1;
                 if let Some(bytes) = later.get(start + index).and_then(Q::as_string) {
                     prefetch(bytes.as_ptr());
+                    prefetch(bytes.as_ptr().wrapping_add(bytes.len() / 2));
                     prefetch(bytes.as_ptr_range().end.wrapping_sub(1));
                 }
                 out[index] = keys[index].hash_as_key(hasher);

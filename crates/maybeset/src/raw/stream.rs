@@ -6,7 +6,7 @@ use super::hashes::{Hashes, Keyed};
 use crate::error::BatchError;
 use crate::key::{AsKey, KeyHasher};
 
-/// Keys per stretch. Prefetching starts afresh with each, which costs about 40 keys' time. A target
+/// Keys per stretch. Prefetching starts afresh with each, which costs one wait for memory. A target
 /// without `std` may have little stack, and has no caches to fill.
 const STRETCH: usize = if cfg!(feature = "std") { 2048 } else { 64 };
 

@@ -1,7 +1,7 @@
 //! The batch kernels of the blocked layouts: a software pipeline over groups of eight keys.
 //!
 //! ```text
-//! step  s: begin the hash    s + 1: end it    s + 2: work out blocks and bits    s + 3: prefetch    s + 7: visit
+//! step  s: begin the hash    s + 1: end it    s + 2: work out blocks and bits    s + 3: prefetch    later: visit
 //! ```
 //!
 //! Each step does all five, for five different groups. From key to bits is a chain of some sixty cycles,
@@ -27,15 +27,10 @@ use crate::raw::simd::{dispatch, prefetch};
 
 /// Keys per step.
 const GROUP: usize = 8;
-/// The steps between working a group out and visiting it, during which its blocks are prefetched. That
-/// many keys cover the wait for main memory.
-const LAG: usize = 5;
-/// The groups kept, a power of two above the length of the pipeline.
-const RING: usize = 8;
+/// Tables up to this size are taken to stay in the caches, where a long pipeline is a tenth slower than a short one.
+const CACHED_BYTES: usize = 8 << 20;
 /// How many groups ahead to prefetch the keys themselves: a kibibyte.
 const KEYS_AHEAD: usize = 16;
-
-const _: () = assert!(RING.is_power_of_two() && RING > LAG + 2);
 
 /// The `P` probes of each of eight keys: where their blocks are, and their [`shifts`](Block::shifts).
 #[derive(Clone, Copy)]
@@ -97,7 +92,7 @@ impl<B: Block> Blocks<B> {
     #[inline]
     pub(super) fn set_region(self, region: &mut [u8], first: u64, states: &[u64]) {
         let visitor = Set::<_, _, true> { blocks: B::all_mut(region), first: first as usize, answer: |_, _| () };
-        dispatch!(|simd| self.each_group_of::<_, 1>(simd, &states, usize::MAX, visitor));
+        dispatch!(|simd| self.each_group_of::<_, 1, 32>(simd, &states, usize::MAX, visitor));
     }
 
     /// Visits each group of keys in order. Only the common numbers of probes have such a kernel, so
@@ -105,17 +100,23 @@ impl<B: Block> Blocks<B> {
     #[inline(always)]
     pub(crate) fn each_group<V: Visit>(self, hashes: &dyn Hashes, table_bytes: usize, visitor: V) -> Result<(), V> {
         match self.probes() {
-            1 => dispatch!(|simd| self.each_group_of::<_, 1>(simd, hashes, table_bytes, visitor)),
-            2 => dispatch!(|simd| self.each_group_of::<_, 2>(simd, hashes, table_bytes, visitor)),
-            3 => dispatch!(|simd| self.each_group_of::<_, 3>(simd, hashes, table_bytes, visitor)),
+            1 if table_bytes <= CACHED_BYTES => {
+                dispatch!(|simd| self.each_group_of::<_, 1, 8>(simd, hashes, table_bytes, visitor))
+            }
+            1 => dispatch!(|simd| self.each_group_of::<_, 1, 32>(simd, hashes, table_bytes, visitor)),
+            2 => dispatch!(|simd| self.each_group_of::<_, 2, 16>(simd, hashes, table_bytes, visitor)),
+            3 => dispatch!(|simd| self.each_group_of::<_, 3, 8>(simd, hashes, table_bytes, visitor)),
             _ => return Err(visitor),
         }
         Ok(())
     }
 
     /// Visits each group of keys that make `P` probes, in order.
+    ///
+    /// `RING` groups are kept, a power of two, and all but a few of them are waiting for their blocks. A server's
+    /// main memory is so far away that it takes some 200 prefetches under way to keep it busy.
     #[inline(always)]
-    fn each_group_of<S: Simd, const P: usize>(
+    fn each_group_of<S: Simd, const P: usize, const RING: usize>(
         self,
         simd: S,
         hashes: &dyn Hashes,
@@ -129,6 +130,7 @@ impl<B: Block> Blocks<B> {
         let gap = usize::from(simd.level().as_avx512().is_none());
         #[cfg(not(target_arch = "x86_64"))]
         let gap = 1;
+        let lag = 2 * gap + RING - 3;
         // The first steps work on groups of zeros, which are never visited.
         let slot = |step: usize, earlier: usize| step.wrapping_sub(earlier) % RING;
         while step * GROUP < len {
@@ -143,7 +145,7 @@ impl<B: Block> Blocks<B> {
                     ring[slot(step, gap)].end_hashes();
                 }
                 self.work_out(&mut ring[slot(step, 2 * gap)]);
-                if let Some(due) = step.checked_sub(2 * gap + LAG) {
+                if let Some(due) = step.checked_sub(lag) {
                     visitor.visit(simd, due * GROUP..due * GROUP + GROUP, &ring[due % RING]);
                 }
                 if far {
@@ -162,7 +164,7 @@ impl<B: Block> Blocks<B> {
             self.work_out(&mut ring[slot(step, earlier)]);
             ring[slot(step, earlier)].prefetch(&visitor);
         }
-        for due in step.saturating_sub(2 * gap + LAG)..step {
+        for due in step.saturating_sub(lag)..step {
             visitor.visit(simd, due * GROUP..len.min(due * GROUP + GROUP), &ring[due % RING]);
         }
     }

@@ -5,7 +5,7 @@ use core::ops::{BitAnd, BitOr, Not, Shl, Shr};
 
 use fearless_simd::Simd;
 
-use crate::raw::simd::prefetch;
+use crate::raw::simd::{dispatch, prefetch};
 
 /// The bytes of a block. Each width says how to load and compare its lanes, and all the rest is shared.
 pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
@@ -92,11 +92,35 @@ pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
         missing
     }
 
+    /// Whether one probe finds all its bits, at the current SIMD level.
+    #[inline(always)]
+    fn passes(&self, shifts: u64) -> bool {
+        passes(self, shifts)
+    }
+
+    /// Sets the bits of one probe at the current SIMD level, and says whether any was clear.
+    #[inline(always)]
+    fn add(&mut self, shifts: u64) -> bool {
+        add(self, shifts)
+    }
+
     /// Lanes with no bit set.
     #[inline(always)]
     fn zeros<S: Simd>(simd: S) -> Self::Lanes<S> {
         Self::top_bits(simd) & !Self::top_bits(simd)
     }
+}
+
+/// [`Block::passes`] for any block. Only a pointer and a word cross the dispatch.
+#[inline(always)]
+pub(crate) fn passes<B: Block>(block: &B, shifts: u64) -> bool {
+    dispatch!(move |simd| block.has(simd, B::mask(simd, shifts)))
+}
+
+/// [`Block::add`] for any block.
+#[inline(always)]
+pub(crate) fn add<B: Block>(block: &mut B, shifts: u64) -> bool {
+    dispatch!(move |simd| !B::is_zero(simd, block.set(simd, B::mask(simd, shifts))))
 }
 
 /// A vector of integers, each of which can be shifted by its own amount.

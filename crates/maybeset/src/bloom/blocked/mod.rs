@@ -16,7 +16,7 @@
 #[cfg(feature = "alloc")]
 mod filter;
 pub(super) mod groups;
-mod lanes;
+pub(super) mod lanes;
 mod line;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -110,25 +110,13 @@ impl<B: Block> Blocks<B> {
     }
 }
 
-/// One key at a time. Only a block and a word cross the dispatch, and the loop for several probes is
-/// kept out of line, so that the usual single probe leaves the caller its registers.
+/// One key that makes several probes. The loop is kept out of line, so that the usual single probe leaves
+/// the caller its registers.
 impl<B: Block> Blocks<B> {
-    #[inline(always)]
-    fn passes(self, table: &[u8], state: u64) -> bool {
-        let (block, shifts) = (&B::all(table)[self.block(state)], B::shifts(state));
-        dispatch!(move |simd| block.has(simd, B::mask(simd, shifts)))
-    }
-
     #[cold]
     #[inline(never)]
     fn passes_all(self, table: &[u8], hash: u64) -> bool {
         dispatch!(move |simd| self.test(simd, table, hash))
-    }
-
-    #[inline(always)]
-    fn is_new(self, table: &mut [u8], state: u64) -> bool {
-        let (block, shifts) = (&mut B::all_mut(table)[self.block(state)], B::shifts(state));
-        dispatch!(move |simd| !B::is_zero(simd, block.set(simd, B::mask(simd, shifts))))
     }
 
     #[cold]
@@ -247,7 +235,11 @@ impl<B: Block> Layout for Blocks<B> {
 
     #[inline(always)]
     fn contains(self, table: &[u8], hash: u64) -> bool {
-        if self.probes == 1 { self.passes(table, hash) } else { self.passes_all(table, hash) }
+        if self.probes == 1 {
+            B::all(table)[self.block(hash)].passes(B::shifts(hash))
+        } else {
+            self.passes_all(table, hash)
+        }
     }
 
     #[inline]
@@ -268,7 +260,11 @@ impl<B: Block> BitLayout for Blocks<B> {
 
     #[inline(always)]
     fn insert(self, table: &mut [u8], hash: u64) -> bool {
-        if self.probes == 1 { self.is_new(table, hash) } else { self.is_any_new(table, hash) }
+        if self.probes == 1 {
+            B::all_mut(table)[self.block(hash)].add(B::shifts(hash))
+        } else {
+            self.is_any_new(table, hash)
+        }
     }
 
     #[inline]
