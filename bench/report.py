@@ -36,6 +36,10 @@ TARGETS: list[tuple[str, str, str, Sequence[float]]] = [
     *((f"cuckoo {bits}, same table", "cuckoo 16", "insert lookup", [1 / 1.5]) for bits in (8, 12, 17, 24, 31, 32)),
     ("growing", "qfilter resizable", "insert lookup", [3]),
     ("growing 1e-4", "scalable_cuckoo_filter", "lookup", [30]),
+    ("scalable, grown", "growable-bloom-filter, grown", "lookup", [5]),
+    ("scalable, grown, singly", "growable-bloom-filter, grown", "lookup", [5]),
+    ("expiring 1e-4", "cuckoo-clock", "insert lookup", [10]),
+    ("expiring 1e-4, singly", "cuckoo-clock", "insert lookup", [3]),
     ("atomic, two threads", "fastbloom atomic, two threads", "insert lookup", [2]),
     ("atomic, two threads, singly", "fastbloom atomic, two threads", "insert lookup", [2]),
     ("concurrent, two threads", "atomic-cuckoo-filter, two threads", "insert lookup", [2]),
@@ -78,7 +82,7 @@ def ratios_table(speed: dict[str, list[Row]]) -> str:
     rows = []
     for ours, theirs, operations, least in (target for target in TARGETS if target[1] in speed):
         for op in operations.split():
-            ratios = [float(peer[op]) / float(own[op]) for own, peer in zip(speed[ours], speed[theirs], strict=True)]
+            ratios = [float(peer[op]) / float(own[op]) for own, peer in zip(speed[ours], speed[theirs], strict=False)]
             shown = [f"{r:.2f}" if r >= goal else f"**{r:.2f}**" for r, goal in zip(ratios, [*least] * 3, strict=False)]
             rows.append(
                 [ours, op, theirs, " / ".join(f"{goal:.2g}" if goal else "-" for goal in least), " / ".join(shown)]

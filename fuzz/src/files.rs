@@ -9,7 +9,7 @@ use maybeset::{
     Load,
 };
 
-use crate::{answers, any_filter, any_keys, batch, insert};
+use crate::{answers, any_filter, any_keys, batch, insert, tick};
 
 /// `prefix` and `rest`, cut or padded to the length that their header asks for, which a fuzzer seldom hits.
 pub fn fitted(prefix: &[u8], rest: &[u8]) -> Vec<u8> {
@@ -36,13 +36,17 @@ fn damage(mut bytes: Vec<u8>, input: &mut Unstructured<'_>) -> Result<Vec<u8>> {
 fn real_file(input: &mut Unstructured<'_>, kinds: &[Kind]) -> Result<Vec<u8>> {
     let Some(mut filter) = any_filter(input, kinds)? else { return Ok(Vec::new()) };
     insert(&mut filter, &any_keys(input)?);
+    while filter.kind().expires() && filter.memory_bytes() < 4096 && input.arbitrary()? {
+        tick(&mut filter, input.arbitrary()?);
+        insert(&mut filter, &any_keys(input)?);
+    }
     Ok(filter.to_bytes().unwrap())
 }
 
 /// Our own format.
 pub fn native(input: &[u8]) -> Result<()> {
     let input = &mut Unstructured::new(input);
-    let mut bytes = fitted(&[], &damage(real_file(input, &Kind::PLANNED)?, input)?);
+    let mut bytes = fitted(&[], &damage(real_file(input, &Kind::NATIVE)?, input)?);
     if let Some((body, checksum)) = bytes.split_last_chunk_mut() {
         *checksum = xxhash_rust::xxh3::xxh3_64(body).to_le_bytes();
     }
@@ -144,9 +148,11 @@ fn work(filter: &mut AnyFilter, intact: bool) {
     }
     assert!(!filter.estimated_keys().is_nan() && (0.0..=1.0).contains(&filter.current_rate()));
     let (original, keys): (_, Vec<u64>) = (filter.try_clone().unwrap(), (0..300).map(|key| key % 250).collect());
+    tick(filter, 9);
     let accepted = insert(filter, &keys);
     let (gone, kept) = accepted.split_at(accepted.len() / 4);
     _ = filter.remove_all(&batch(filter, gone));
+    _ = filter.shrink_to_fit();
     _ = filter.merge(&original);
     _ = filter.first_seen(&batch(filter, &keys), &mut vec![false; keys.len()]);
     let (found, saved) = (answers(filter, kept), filter.to_bytes());

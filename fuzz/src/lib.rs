@@ -4,8 +4,19 @@ pub mod files;
 pub mod model;
 pub mod text;
 
+use std::time::Duration;
+
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use maybeset::{AnyFilter, Encoding, KeyBatch, Kind, simd::Level};
+
+const WINDOW: Duration = Duration::from_secs(16);
+
+/// Moves a filter's clock on by up to two windows, or tries to move it back.
+fn tick(filter: &mut AnyFilter, seconds: i8) {
+    let (clock, step) =
+        (filter.clock().unwrap_or_default(), Duration::from_secs(u64::from(seconds.unsigned_abs()) / 4));
+    _ = filter.advance(if seconds < 0 { clock.saturating_sub(step) } else { clock + step });
+}
 
 /// A small, empty filter of integers, with any settings that its kind takes.
 fn any_filter(input: &mut Unstructured<'_>, kinds: &[Kind]) -> Result<Option<AnyFilter>> {
@@ -20,14 +31,17 @@ fn any_filter(input: &mut Unstructured<'_>, kinds: &[Kind]) -> Result<Option<Any
     }
     if matches!(kind, Kind::Cuckoo | Kind::Growing) {
         builder = builder.eviction_limit(*input.choose(&[0, 1, 20, 400])?);
-        if input.ratio(1, 4)? {
-            builder = builder.memory_limit(input.int_in_range(1..=20_000)?);
-        }
+    }
+    if (kind == Kind::Cuckoo || kind.grows()) && input.ratio(1, 4)? {
+        builder = builder.memory_limit(input.int_in_range(1..=20_000)?);
+    }
+    if kind.expires() {
+        builder = builder.window(WINDOW);
     }
     if kind == Kind::Spark || !kind.is_foreign() {
         builder = builder.seed(input.arbitrary::<u8>()?.into());
     }
-    Ok(builder.build().ok())
+    Ok(builder.build().and_then(|mut filter| filter.advance(Duration::ZERO).map(|()| filter)).ok())
 }
 
 /// A run of consecutive keys, each of which may repeat.

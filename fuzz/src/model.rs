@@ -1,30 +1,34 @@
 //! Runs operations on two like filters, and on exact multisets of what each should hold.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use maybeset::{
     AnyFilter, AnyKey, AtomicBloomFilter, BloomFilter, ConcurrentCuckooFilter, CuckooFilter, Error, FilterView, Kind,
 };
 
-use crate::{answers, any_filter, any_keys, batch, insert};
+use crate::{WINDOW, answers, any_filter, any_keys, batch, insert, tick};
 
 #[derive(Clone)]
 struct Modelled {
     filter: AnyFilter,
     copies: BTreeMap<u64, u64>,
+    /// The clock at each key's last insert.
+    times: BTreeMap<u64, Option<Duration>>,
 }
 
 /// Panics if a filter ever loses a key, miscounts, or is changed by a call that failed.
 pub fn run(input: &[u8]) -> Result<()> {
     let input = &mut Unstructured::new(input);
-    let kinds = [&[Kind::Growing; 4][..], &[Kind::Cuckoo; 3], &Kind::PLANNED, &Kind::FOREIGN].concat();
+    let kinds =
+        [&[Kind::Growing; 4][..], &[Kind::Cuckoo; 3], &[Kind::Expiring; 3], &Kind::NATIVE, &Kind::FOREIGN].concat();
     let Some(filter) = any_filter(input, &kinds)? else { return Ok(()) };
-    let mut ours = Modelled { filter, copies: BTreeMap::new() };
+    let mut ours = Modelled { filter, copies: BTreeMap::new(), times: BTreeMap::new() };
     let mut theirs = ours.clone();
     // Merging back and forth doubles the size each time, so the run stops before it gets slow.
     while !input.is_empty() && ours.filter.memory_bytes() < 1 << 16 {
-        match input.int_in_range(0..=11)? {
+        match input.int_in_range(0..=13)? {
             0 | 1 => ours.insert_batch(&any_keys(input)?),
             2 => ours.insert_singly(&any_keys(input)?),
             3 => ours.remove(&any_keys(input)?, input.arbitrary()?),
@@ -35,11 +39,15 @@ pub fn run(input: &[u8]) -> Result<()> {
             8 => ours.shared(&any_keys(input)?, &any_keys(input)?),
             9 => ours.first_seen(&any_keys(input)?),
             10 => ours.churn(&any_keys(input)?, input.int_in_range(1..=200)?),
+            11 => ours.filter.shrink_to_fit().unwrap(),
+            12 => tick(&mut ours.filter, input.arbitrary()?),
             _ => {
                 ours.filter.clear().unwrap();
+                ours.times.clear();
                 ours.copies.clear();
             }
         }
+        ours.expire();
         ours.check();
     }
     ours.reload();
@@ -53,6 +61,15 @@ impl Modelled {
 
     fn record(&mut self, keys: &[u64]) {
         keys.iter().for_each(|&key| *self.copies.entry(key).or_default() += 1);
+        self.times.extend(keys.iter().map(|&key| (key, self.filter.clock())));
+    }
+
+    /// Drops the keys that an expiring filter need no longer hold.
+    fn expire(&mut self) {
+        if let Some(clock) = self.filter.clock() {
+            self.times.retain(|_, time| time.is_some_and(|time| clock - time <= WINDOW));
+            self.copies.retain(|key, _| self.times.contains_key(key));
+        }
     }
 
     /// Takes out of the model those of the keys that it holds, and returns them.
@@ -109,7 +126,11 @@ impl Modelled {
         let outcome = self.filter.first_seen(&batch(&self.filter, keys), &mut new);
         for (key, new) in keys[..outcome.map_or_else(|stop| stop.inserted, |()| keys.len())].iter().zip(new) {
             assert!(!(new && self.copies.contains_key(key)), "an old key passed for new");
-            self.copies.entry(*key).or_insert(1);
+            // A key that only seems present lasts as long as the entry that it matches.
+            if new || !self.filter.kind().expires() {
+                self.copies.entry(*key).or_insert(1);
+                self.times.insert(*key, self.filter.clock());
+            }
         }
     }
 
@@ -146,10 +167,22 @@ impl Modelled {
 
     fn merge(&mut self, other: &Self) {
         let before = self.filter.clone();
-        if other.copies.values().any(|&copies| copies > 1 << 40) || self.filter.merge(&other.filter).is_err() {
+        let mut merge = || match self.filter.merge(&other.filter) {
+            Err(Error::MergeBreaksRate { rate }) => self.filter.merge_at_rate(&other.filter, rate),
+            outcome => outcome,
+        };
+        if other.copies.values().any(|&copies| copies > 1 << 40) || merge().is_err() {
             return assert!(before == self.filter, "a failed merge changed the filter");
         }
         other.copies.iter().for_each(|(&key, copies)| *self.copies.entry(key).or_default() += copies);
+        for (&key, &time) in &other.times {
+            self.times.entry(key).and_modify(|ours| *ours = time.max(*ours)).or_insert(time);
+        }
+        self.expire();
+        if !self.removes() && !self.filter.kind().is_foreign() {
+            let once = self.filter.clone();
+            assert!(self.filter.merge(&other.filter).is_err() || self.filter == once, "a union was not idempotent");
+        }
         self.reload();
     }
 

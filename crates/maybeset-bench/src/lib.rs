@@ -208,3 +208,43 @@ pub fn ask_on_two<K: Sync>(keys: &[K], answers: &mut [bool], lookup: impl Fn(&[K
 pub fn ask_each_on_two<K: Sync>(keys: &[K], answers: &mut [bool], contains: impl Fn(&K) -> bool + Sync + Copy) {
     ask_on_two(keys, answers, |keys, answers| ask_each(keys, answers, contains));
 }
+
+/// The steps in which the clock of a steady stream goes through one window.
+pub const TICKS: usize = 64;
+
+/// A filter that forgets, with the ticks that it has seen.
+#[derive(Clone)]
+pub struct Streamed<F> {
+    /// The filter.
+    pub filter: F,
+    /// The time.
+    pub tick: u64,
+}
+
+impl<F> Streamed<F> {
+    /// A filter in its steady state: two windows of `len` other keys each have gone through `insert`.
+    pub fn warmed(filter: F, len: usize, insert: fn(&mut Self, &[u64])) -> Self {
+        let mut streamed = Self { filter, tick: 0 };
+        for window in 1..=2 {
+            insert(&mut streamed, &Vec::from_iter((0..len as u64).map(|index| mix((window << 40) + index))));
+        }
+        streamed
+    }
+
+    /// Hands `insert` the keys of one window, a tick at a time.
+    #[inline(always)]
+    pub fn window(&mut self, keys: &[u64], insert: impl Fn(&mut F, &[u64], u64)) {
+        for part in 0..TICKS {
+            self.tick += 1;
+            insert(&mut self.filter, &keys[keys.len() * part / TICKS..keys.len() * (part + 1) / TICKS], self.tick);
+        }
+    }
+}
+
+/// The most memory that this process has had resident, or 0 if the system does not say.
+pub fn peak_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kibibytes =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
+    kibibytes.map_or(0, |kibibytes: u64| kibibytes << 10)
+}

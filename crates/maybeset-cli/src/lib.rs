@@ -4,6 +4,7 @@
 //! and prints. The modules that parse what users give us are public so that they can be fuzzed, and
 //! are not a stable interface.
 
+mod clock;
 mod commands;
 mod compression;
 pub mod input;

@@ -30,7 +30,8 @@ pub enum Error {
         /// The size of the request.
         bytes: u64,
     },
-    /// The filter holds all the keys that it can.
+    /// The filter holds all the keys that it can. A [`ScalableBloomFilter`](crate::ScalableBloomFilter) would
+    /// grow, as would a [`GrowingCuckooFilter`](crate::GrowingCuckooFilter), which also removes.
     Full {
         /// The number of keys that it was built for.
         capacity: u64,
@@ -51,9 +52,10 @@ pub enum Error {
         /// Its value in the other.
         found: Setting,
     },
-    /// Merging two growing filters could break the promised rate.
+    /// Merging two filters that grow could break the promised rate.
     MergeBreaksRate {
-        /// The rate that the result could reach.
+        /// The rate that the result could reach. [`Merge::try_merge_at_rate`](crate::Merge::try_merge_at_rate)
+        /// accepts it, unless it is above the 2% that a growing cuckoo table can bear.
         rate: f64,
     },
     /// The filter has skipped keys that seemed present, so a removal could take another key's entry.
@@ -87,6 +89,8 @@ pub enum Setting {
     Name(&'static str),
     /// A key encoding.
     Encoding(Encoding),
+    /// A window.
+    Time(core::time::Duration),
 }
 
 /// What is wrong with a stored filter.
@@ -162,7 +166,9 @@ impl fmt::Display for Error {
             }
             Self::TooLarge { limit } => write!(f, "the filter would be too large: the limit is {limit}"),
             Self::OutOfMemory { bytes } => write!(f, "cannot allocate {bytes} bytes of memory"),
-            Self::Full { capacity } => write!(f, "the filter is full: it was built for {capacity} keys"),
+            Self::Full { capacity } => {
+                write!(f, "the filter is full: it was built for {capacity} keys (the scalable kind would grow)")
+            }
             Self::Limit { limit, unit } => write!(f, "the filter would pass the limit of {limit} {unit}"),
             Self::Mismatch { what, expected, found } => {
                 write!(f, "the {what} differs: expected {expected}, found {found}")
@@ -193,6 +199,7 @@ impl fmt::Display for Setting {
             Self::Rate(rate) => write!(f, "{rate:e}"),
             Self::Name(name) => name.fmt(f),
             Self::Encoding(encoding) => encoding.fmt(f),
+            Self::Time(time) => write!(f, "{time:?}"),
         }
     }
 }

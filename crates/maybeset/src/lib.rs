@@ -24,11 +24,14 @@
 //!
 //! | Type | For | Removes | Grows |
 //! | --- | --- | --- | --- |
-//! | [`BloomFilter`] | speed | no | no |
+//! | [`BloomFilter`] | a known number of keys | no | no |
+//! | [`SplitBloomFilter`] | speed, for 4% more space | no | no |
+//! | [`ScalableBloomFilter`] | a number of keys that you can only guess | no | yes |
 //! | [`ClassicBloomFilter`] | the textbook size | no | no |
 //! | [`CountingBloomFilter`] | removal, and conversion to a plain filter | yes | no |
 //! | [`CuckooFilter`] | removal, and the least space at low rates | yes | no |
 //! | [`GrowingCuckooFilter`] | an unknown number of keys | yes | yes |
+//! | [`ExpiringFilter`] | keys that are forgotten after a time | by age | yes |
 //! | [`StaticBloomFilter`] | no heap | no | no |
 //! | [`AtomicBloomFilter`], [`ConcurrentCuckooFilter`] | sharing between threads | the second | no |
 //! | [`FilterView`], [`OwnedView`] | asking a saved filter of any kind in place | no | no |
@@ -71,6 +74,7 @@ mod encoding;
 mod error;
 mod key;
 mod raw;
+mod scalable;
 mod sizing;
 mod traits;
 
@@ -95,7 +99,7 @@ pub use container::Load;
 #[cfg(feature = "std")]
 pub use container::{Draft, LockedFile};
 #[cfg(feature = "alloc")]
-pub use cuckoo::{fixed::CuckooFilter, growing::GrowingCuckooFilter};
+pub use cuckoo::{expiring::ExpiringFilter, fixed::CuckooFilter, growing::GrowingCuckooFilter};
 pub use encoding::Encoding;
 pub use error::{BatchError, Error, FormatError, Result, Setting, ShareError};
 #[cfg(feature = "loose")]
@@ -109,7 +113,7 @@ pub use traits::{Ask, Insert, Merge, Remove, TypedFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub use {bloom::atomic::AtomicBloomFilter, cuckoo::concurrent::ConcurrentCuckooFilter};
 #[cfg(feature = "alloc")]
-pub use {container::Store, traits::Build};
+pub use {container::Store, scalable::ScalableBloomFilter, traits::Build};
 
 /// Runs the Rust examples of the manual.
 #[cfg(doctest)]

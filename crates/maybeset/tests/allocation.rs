@@ -118,8 +118,10 @@ fn a_memory_limit_bounds_the_peak() {
         fn peak<F: Build<u64>>(builder: Builder<F>, copies: u64) -> usize {
             weighing(|| builder.build().unwrap().try_insert_iter((0..4_000_000).map(|index| index / copies))).2
         }
+        // The limit counts tables, and not the few words that describe a scalable filter's second one.
         let peaks = [
             peak(GrowingCuckooFilter::builder().memory_limit(limit), copies),
+            peak(ScalableBloomFilter::builder().capacity(10_000).memory_limit(limit), copies).saturating_sub(512),
             peak(CuckooFilter::builder().capacity(100_000).memory_limit(limit), copies),
             peak(CountingBloomFilter::builder().capacity(10_000).memory_limit(limit), copies),
         ];
@@ -246,5 +248,27 @@ fn a_lying_header_is_refused_before_any_large_allocation() {
         }
         let file = LayeredCuckooFilter::new().unwrap().to_bytes().unwrap();
         [12, 20, 28, 36].into_iter().for_each(|at| check(&lie(&file, at, value)));
+    }
+}
+
+#[test]
+fn the_kinds_of_several_tables_lose_no_key_when_memory_is_refused() {
+    let expiring = AnyFilter::builder(Kind::Expiring, Encoding::Integer).window(std::time::Duration::from_secs(9));
+    for builder in [AnyFilter::builder(Kind::Scalable, Encoding::Integer).capacity(50), expiring] {
+        let (mut filter, mut refusals) = (builder.rate(1e-9).build().unwrap(), 0);
+        filter.advance(std::time::Duration::ZERO).unwrap();
+        let mut other = filter.clone();
+        other.insert(AnyKey::Integer(3000)).unwrap();
+        for key in 0..=3000 {
+            let change = |filter: &mut AnyFilter| match key {
+                3000 => filter.merge_at_rate(&other, 1e-3),
+                _ => filter.insert(AnyKey::Integer(key)),
+            };
+            let refused = |&allowed: &usize| {
+                matches!(allowing(allowed, || change(&mut filter)).0, Err(Error::OutOfMemory { .. }))
+            };
+            refusals += (0..).take_while(refused).count();
+        }
+        assert!(refusals > 5 && (0..=3000).all(|key| filter.contains(AnyKey::Integer(key)).unwrap()));
     }
 }

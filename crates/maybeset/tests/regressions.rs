@@ -25,8 +25,11 @@ fn a_table_of_spent_entries_does_not_double_without_end() {
     correct_checksum(&mut file);
 
     let mut filter = GrowingCuckooFilter::<u64>::from_bytes(&file).unwrap();
-    assert!(matches!(filter.insert(&7), Err(Error::Format(_))));
-    assert_eq!(filter.to_bytes().unwrap(), file);
+    // One doubling shows what they are.
+    filter.insert(&7).unwrap();
+    let doubled = filter.to_bytes().unwrap();
+    assert!(matches!(filter.insert(&8), Err(Error::Format(_))));
+    assert!(filter.to_bytes().unwrap() == doubled && doubled.len() < 2 * file.len());
 }
 
 #[test]

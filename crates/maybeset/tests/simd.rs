@@ -1,6 +1,8 @@
 //! Every SIMD level that this CPU has gives the same bytes and answers. The level is process-wide,
 //! so this is the only test in its binary.
 
+use std::time::Duration;
+
 use maybeset::simd::Level;
 use maybeset::*;
 
@@ -44,6 +46,19 @@ fn exercise_shared<F: Build<u64> + Store>(builder: Builder<F>) -> (Vec<u8>, Vec<
     (filter.to_bytes().unwrap(), answers)
 }
 
+/// The expiring kind's kernels, through enough time for its sweep to run.
+fn exercise_expiring(builder: Builder<ExpiringFilter<u64>>) -> (Vec<u8>, Vec<bool>) {
+    let (mut filter, mut answers) = (builder.build().unwrap(), vec![false; 40 * 300]);
+    for (second, answers) in (0..).zip(answers.chunks_mut(300)) {
+        let (keys, now) = (Vec::from_iter(second * 250..second * 250 + 300), Duration::from_secs(second));
+        filter.first_seen(&keys, answers, now).unwrap();
+        filter.insert_iter(0..100, now).unwrap();
+        filter.insert(&!second, now).unwrap();
+    }
+    answers.extend(filter.contains_iter(0..20_003));
+    (filter.to_bytes().unwrap(), answers)
+}
+
 /// The kernels that fill one region of a table, which must be large to be cut into regions.
 #[cfg(feature = "rayon")]
 fn exercise_parallel<F: Build<u64> + Store>(capacity: u64, insert: fn(&mut F, &[u64])) -> Vec<u8> {
@@ -83,6 +98,8 @@ fn all_levels_agree() {
                 assert_levels_agree(special, || exercise(special));
             }
         }
+        let expiring = ExpiringFilter::builder().window(Duration::from_secs(16)).capacity(capacity - 6199).rate(rate);
+        assert_levels_agree(expiring, || exercise_expiring(expiring));
         let atomic = AtomicBloomFilter::builder().capacity(capacity).rate(rate);
         let concurrent = ConcurrentCuckooFilter::builder().capacity(capacity).rate(rate);
         assert_levels_agree(atomic, || (exercise_shared(atomic), exercise_shared(concurrent)));

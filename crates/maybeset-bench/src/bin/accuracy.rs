@@ -4,6 +4,7 @@
 //! It exits with 1 if a cell is more than four standard errors above its promise, or a key is lost.
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use maybeset::*;
 
@@ -19,7 +20,7 @@ fn full(kind: &str, members: &[u64], rate: f64, seed: u64) -> Result<(Lookup, u6
     }
     fn fill(mut filter: impl Insert<u64> + 'static, members: &[u64]) -> Result<(Lookup, u64)> {
         filter.try_insert_many(members)?;
-        let bytes = filter.plan().bytes();
+        let bytes = if filter.plan().kind().grows() { filter.memory_bytes() as u64 } else { filter.plan().bytes() };
         Ok((Box::new(move |keys, answers| filter.contains_many(keys, answers)), bytes))
     }
     match kind {
@@ -31,6 +32,16 @@ fn full(kind: &str, members: &[u64], rate: f64, seed: u64) -> Result<(Lookup, u6
         "cuckoo" => fill(sized::<CuckooFilter<_>>(members, rate, seed).build()?, members),
         "semi-sorted" => fill(sized::<CuckooFilter<_>>(members, rate, seed).semi_sorted(true).build()?, members),
         "concurrent" => fill(sized::<ConcurrentCuckooFilter<_>>(members, rate, seed).build()?, members),
+        "scalable" => fill(sized::<ScalableBloomFilter<_>>(members, rate, seed).build()?, members),
+        "scalable, grown" => {
+            let guess = members.len() as u64 / 10_000;
+            fill(sized::<ScalableBloomFilter<_>>(members, rate, seed).capacity(guess).build()?, members)
+        }
+        "expiring" | "expiring, grown" => {
+            let builder = sized::<ExpiringFilter<_>>(members, rate, seed).window(Duration::from_secs(1));
+            let mut filter = if kind == "expiring" { builder } else { builder.capacity(0) }.build()?;
+            filter.advance(Duration::ZERO).and_then(|()| fill(filter, members))
+        }
         _ => fill(sized::<GrowingCuckooFilter<_>>(members, rate, seed).capacity(0).build()?, members),
     }
 }
@@ -64,7 +75,8 @@ fn measure(kind: &str, members: &[u64], rate: f64) -> Result<bool> {
 fn main() -> Result<ExitCode> {
     println!("kind\tkeys\tpromised\tdelivered\tstandard errors above\tbits per key");
     let mut failures = 0;
-    for kind in ["bloom", "split", "classic", "counting", "atomic", "cuckoo", "semi-sorted", "concurrent", "growing"] {
+    let fixed = ["bloom", "split", "classic", "counting", "atomic", "cuckoo", "semi-sorted", "concurrent"];
+    for kind in fixed.into_iter().chain(["growing", "scalable", "scalable, grown", "expiring", "expiring, grown"]) {
         for keys in (0..=7).map(|digits| 10u64.pow(digits)) {
             let members = Vec::from_iter(0..keys);
             for rate in RATES {

@@ -44,10 +44,9 @@ fn main() -> Result<()> {
         Ok((time, hits))
     };
     let ((lookup, found), (_, false_positives)) = (ask(0..KEYS)?, ask(KEYS..KEYS + STRANGERS)?);
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
+    let peak = maybeset_bench::peak_bytes() >> 20;
     let (delivered, mebibytes) = (false_positives as f64 / STRANGERS as f64, filter.memory_bytes() >> 20);
     println!("{kind}: promised {rate:e}, delivered {delivered:.3e}, lost {}", KEYS - found);
-    println!("insert {insert:.1} ns, lookup {lookup:.1} ns, filter {mebibytes} MiB, peak {peak}");
+    println!("insert {insert:.1} ns, lookup {lookup:.1} ns, filter {mebibytes} MiB, peak {peak} MiB");
     Ok(())
 }

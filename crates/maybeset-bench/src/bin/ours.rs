@@ -1,8 +1,10 @@
 //! Our side of the side-by-side benchmark, built as a user gets it: no CPU flags.
 
+use std::time::Duration;
+
 use maybeset::*;
 use maybeset_bench::{
-    Bench, Calls, Data, ask_each, ask_each_on_two, ask_on_two, insert_each, insert_on_two, mix, text,
+    Bench, Calls, Data, Streamed, TICKS, ask_each, ask_each_on_two, ask_on_two, insert_each, insert_on_two, mix, text,
 };
 
 /// Batch lookups on the filter that `new` makes. The Bloom kinds' plain inserts are in no trait, so they are passed in.
@@ -73,6 +75,33 @@ fn cuckoos(bench: &Bench, data: &Data<u64>) {
     bench.time("growing 1e-4", data, Calls { remove: None, ..multiset(|| GrowingCuckooFilter::<u64>::new(1e-4)) });
 }
 
+fn unbounded(bench: &Bench, data: &Data<u64>) {
+    let scalable = |capacity| move || ScalableBloomFilter::<u64>::new(capacity as u64, 0.01);
+    let bytes = |filter: &ScalableBloomFilter<u64>| filter.memory_bytes();
+    bench.time("scalable", data, batches(scalable(bench.keys), |f, keys| _ = f.insert_many(keys)));
+    let grown = scalable(bench.keys / 10_000);
+    bench.time("scalable, grown", data, Calls { bytes, ..batches(grown, |f, keys| _ = f.insert_many(keys)) });
+    let calls = singly(grown, |f, keys| insert_each(keys, |key| f.insert(key)));
+    bench.time("scalable, grown, singly", data, Calls { bytes, ..calls });
+
+    type Stream = Streamed<ExpiringFilter<u64>>;
+    let in_batches: fn(&mut Stream, &[u64]) =
+        |s, keys| s.window(keys, |f, keys, tick| f.insert_many(keys, Duration::from_secs(tick)).unwrap());
+    let builder = ExpiringFilter::builder().window(Duration::from_secs(TICKS as u64)).rate(1e-4);
+    let warmed = || Stream::warmed(builder.capacity(bench.keys as u64).build().unwrap(), bench.keys, in_batches);
+    let lookup = |s: &Stream, keys: &[u64], answers: &mut [bool]| {
+        s.filter.contains_many(keys, answers, Duration::from_secs(s.tick));
+    };
+    bench.time("expiring 1e-4", data, Calls::new(warmed, |s| s.filter.memory_bytes(), in_batches, lookup));
+    let calls = Calls::new(
+        warmed,
+        |s| s.filter.memory_bytes(),
+        |s, keys| s.window(keys, |f, keys, tick| insert_each(keys, |key| f.insert(key, Duration::from_secs(tick)))),
+        |s, keys, answers| ask_each(keys, answers, |key| s.filter.contains(key, Duration::from_secs(s.tick))),
+    );
+    bench.time("expiring 1e-4, singly", data, calls);
+}
+
 fn shared(bench: &Bench, data: &Data<u64>) {
     let n = bench.keys as u64;
     let atomic = || AtomicBloomFilter::<u64>::new(n, 0.01);
@@ -93,6 +122,7 @@ fn main() {
     let data = Data::new(bench.keys, mix);
     blooms(&bench, &data);
     cuckoos(&bench, &data);
+    unbounded(&bench, &data);
     shared(&bench, &data);
 
     drop(data);

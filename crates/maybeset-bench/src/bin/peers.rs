@@ -1,9 +1,11 @@
 //! The Rust peers at their best: built with native CPU flags, pre-hashed where they can be, and
 //! otherwise given a hash as cheap as ours.
 
-use std::hash::Hasher;
+use std::hash::{BuildHasherDefault, Hasher};
 
-use maybeset_bench::{Bench, Calls, Data, ask_each, ask_each_on_two, insert_each, insert_on_two, mix, text};
+use maybeset_bench::{
+    Bench, Calls, Data, Streamed, TICKS, ask_each, ask_each_on_two, insert_each, insert_on_two, mix, text,
+};
 
 /// One [`mix`] for each integer written.
 #[derive(Clone, Default)]
@@ -110,6 +112,41 @@ fn cuckoos(bench: &Bench, data: &Data<u64>) {
     bench.time("scalable_cuckoo_filter", data, calls);
 }
 
+fn unbounded(bench: &Bench, data: &Data<u64>) {
+    // It takes no other hash than its own, XXH3. Its size shows only in its serialised form.
+    let calls = Calls::new(
+        || growable_bloom_filter::GrowableBloom::new(0.01, bench.keys / 10_000),
+        |f| postcard::experimental::serialized_size(f).unwrap(),
+        |f, keys| insert_each(keys, |key| f.insert(key)),
+        |f, keys, answers| ask_each(keys, answers, |key| f.contains(key)),
+    );
+    bench.time("growable-bloom-filter, grown", data, calls);
+
+    // Its three windows would take minutes at the largest size.
+    if bench.keys > 10_000_000 {
+        return;
+    }
+    // The same promise as ours: 17-bit fingerprints, and a life of eight to nine eighths of a window.
+    let ttl = cuckoo_clock::config::TtlConfig { ttl: 9.try_into().unwrap(), ttl_bits: 4.try_into().unwrap() };
+    let settings = cuckoo_clock::config::CuckooConfiguration::builder(bench.keys * 6 / 5);
+    let settings = settings.fingerprint_bits(17.try_into().unwrap()).with_ttl(ttl).build().unwrap();
+    let insert: fn(&mut Streamed<cuckoo_clock::CuckooFilter<BuildHasherDefault<Cheap>>>, &[u64]) = |s, keys| {
+        s.window(keys, |f, keys, tick| {
+            if tick.is_multiple_of(TICKS as u64 / 8) {
+                f.scan_and_update_ttl();
+            }
+            insert_each(keys, |key| f.insert_if_not_present(key));
+        });
+    };
+    let calls = Calls::new(
+        || Streamed::warmed(cuckoo_clock::CuckooFilter::new(settings.clone(), Default::default()), bench.keys, insert),
+        |s| s.filter.get_memory_usage(),
+        insert,
+        |s, keys, answers| ask_each(keys, answers, |key| s.filter.contains(key)),
+    );
+    bench.time("cuckoo-clock", data, calls);
+}
+
 /// Reads one byte for each key, having prefetched it `AHEAD` keys earlier.
 #[allow(unsafe_code)]
 #[inline(never)]
@@ -152,6 +189,7 @@ fn main() {
     }
     blooms(&bench, &data);
     cuckoos(&bench, &data);
+    unbounded(&bench, &data);
 
     drop(data);
     if bench.wants("fastbloom, strings") {

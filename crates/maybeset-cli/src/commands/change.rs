@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use maybeset::{AnyFilter, Error, KeyBatch};
+use maybeset::{AnyFilter, Error, KeyBatch, Kind};
 
 use super::promise::{self, Promise};
 use crate::input::{Input, Purpose, Stream};
 use crate::keys::{Keys, batch_for};
 use crate::store::Target;
+use crate::{clock, output};
 
 #[derive(clap::Args)]
 pub struct Add {
@@ -25,9 +26,28 @@ impl Add {
     }
 }
 
-/// The arguments of `remove`, which `add` has too.
 #[derive(clap::Args)]
-pub struct Change {
+pub struct Remove {
+    /// Then move a growing filter to the smallest table that holds its keys
+    #[arg(long)]
+    shrink: bool,
+
+    #[command(flatten)]
+    change: Change,
+}
+
+impl Remove {
+    pub fn run(self) -> Result<()> {
+        self.change.apply(&Promise::default(), AnyFilter::remove_all, |filter, stream| {
+            remove_all(filter, stream)?;
+            Ok(if self.shrink { filter.shrink_to_fit() } else { Ok(()) }?)
+        })
+    }
+}
+
+/// The arguments that both have.
+#[derive(clap::Args)]
+struct Change {
     /// The filter to change
     filter: PathBuf,
 
@@ -40,21 +60,18 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn remove(self) -> Result<()> {
-        self.apply(&Promise::default(), AnyFilter::remove_all, remove_all)
-    }
-
     /// Runs `change`, once `attempt` has shown with no keys that this filter allows it.
     fn apply(
         self,
         promise: &Promise,
         attempt: fn(&mut AnyFilter, &KeyBatch) -> maybeset::Result<()>,
-        change: fn(&mut AnyFilter, &mut Stream) -> Result<()>,
+        change: impl FnOnce(&mut AnyFilter, &mut Stream) -> Result<()>,
     ) -> Result<()> {
         let name = self.filter.display();
         let (target, filter) = Target::update(&self.filter)?;
         let mut filter = filter.with_context(|| format!("{name}: no such file: `maybeset build` makes a filter"))?;
         let keys = batch_for(&mut filter, self.keys, &self.filter)?;
+        clock::note_if_ahead(&filter, &self.filter);
         promise.bind(&mut filter, &self.filter)?;
         attempt(&mut filter, &keys).with_context(|| name.to_string())?;
         let mut stream = Stream::start(self.input, keys, Purpose::Store, false)?;
@@ -66,14 +83,13 @@ impl Change {
 /// Inserts every key of the stream.
 pub fn insert_all(filter: &mut AnyFilter, stream: &mut Stream) -> Result<()> {
     while let Some(batch) = stream.next()? {
+        clock::advance(filter)?;
         filter.insert_many(batch.keys()).map_err(|stop| {
-            let advice = match stop.cause {
-                Error::Full { .. } => {
-                    format!("; build it with a larger --capacity, or with --kind growing{}", promise::advice(filter))
-                }
-                _ => String::new(),
-            };
-            batch.error_at(stop.inserted, format_args!("{}{advice}", stop.cause))
+            let Error::Full { capacity } = stop.cause else { return batch.error_at(stop.inserted, stop.cause) };
+            let growing = if filter.kind().removes() { Kind::Growing } else { Kind::Scalable };
+            let advice =
+                format!("build it with a larger --capacity, or with --kind {growing}{}", promise::advice(filter));
+            batch.error_at(stop.inserted, format_args!("{}; {advice}", output::full(capacity)))
         })?;
     }
     Ok(())

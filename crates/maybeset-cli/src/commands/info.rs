@@ -1,13 +1,15 @@
 //! `maybeset info`.
 
+use std::time::{Duration, UNIX_EPOCH};
+
 use anyhow::Result;
 use indicatif::{HumanBytes, HumanCount};
 use maybeset::{AnyFilter, Encoding, ForeignFilter, Kind};
 use serde_json::{Map, Value};
 
 use crate::numbers::show_rate;
-use crate::output;
 use crate::store::Source;
+use crate::{clock, output};
 
 #[derive(clap::Args)]
 pub struct Info {
@@ -40,6 +42,14 @@ impl Fact {
         Self(rate.into(), show_rate(rate))
     }
 
+    fn span(time: Duration) -> Self {
+        Self(time.as_secs_f64().into(), humantime::format_duration(time).to_string())
+    }
+
+    fn moment(since_1970: Duration) -> Self {
+        Self::text(humantime::format_rfc3339_seconds(UNIX_EPOCH + since_1970))
+    }
+
     fn flag(flag: bool) -> Self {
         Self(flag.into(), if flag { "yes" } else { "no" }.into())
     }
@@ -47,8 +57,8 @@ impl Fact {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let (filter, watch) = self.source.open()?;
-        let facts = facts(&filter).into_iter();
+        let (mut filter, watch) = self.source.open()?;
+        let facts = facts(&mut filter)?.into_iter();
         watch.check()?;
         output::print(if self.json {
             let fields = facts.map(|(name, fact)| (name.to_owned(), fact.map_or(Value::Null, |fact| fact.0)));
@@ -60,8 +70,11 @@ impl Info {
 }
 
 /// Every field, with its value where this filter has one.
-fn facts(filter: &AnyFilter) -> Vec<(&'static str, Option<Fact>)> {
-    let (plan, bytes, exact) = (filter.plan(), filter.file_bytes(), filter.exact_len());
+fn facts(filter: &mut AnyFilter) -> Result<Vec<(&'static str, Option<Fact>)>> {
+    let (plan, bytes, exact, changed) = (filter.plan(), filter.file_bytes(), filter.exact_len(), filter.clock());
+    // The keys that have expired since then do not count.
+    clock::advance(filter)?;
+    let filter = &*filter;
     let keys = exact.map_or_else(|| filter.estimated_keys(), |keys| keys as f64);
     let estimate = match exact {
         Some(keys) => Some(Fact::count(keys)),
@@ -71,14 +84,15 @@ fn facts(filter: &AnyFilter) -> Vec<(&'static str, Option<Fact>)> {
     let column = foreign.and_then(ForeignFilter::column);
     let layered = if let AnyFilter::Layered(layered) = filter { Some(layered) } else { None };
     let capacity = plan.map(|plan| plan.capacity()).or_else(|| foreign?.capacity());
-    let bits_per_key = filter.memory_bytes() as f64 * 8.0 / capacity.map_or(keys, |keys| keys as f64);
+    let bits_per_key = filter.memory_bytes() as f64 * 8.0
+        / capacity.map_or(keys, |room| (room as f64).max(if kind.grows() { keys } else { 0.0 }));
     let format = match kind {
         Kind::Layered => "psc1",
         _ if kind.is_foreign() => kind.name(),
         _ => "maybeset",
     };
     let encoding = Some(filter.encoding()).filter(|&encoding| encoding != Encoding::Undecided);
-    vec![
+    Ok(vec![
         ("format", Some(Fact::text(format))),
         ("kind", Some(Fact::text(kind))),
         ("column", column.map(|column| Fact::text(column.name()))),
@@ -92,10 +106,12 @@ fn facts(filter: &AnyFilter) -> Vec<(&'static str, Option<Fact>)> {
         ("exact_count", Some(Fact::flag(exact.is_some()))),
         ("promised_rate", plan.map(|plan| plan.rate()).or_else(|| foreign?.rate()).map(Fact::rate)),
         ("current_rate", Some(Fact::rate(filter.current_rate()))),
+        ("window", plan.and_then(|plan| plan.window()).map(Fact::span)),
+        ("last_change", changed.map(Fact::moment)),
         ("layers", layered.map(|layered| Fact::count(layered.layers() as u64))),
         // As text, since many JSON readers would round a 64-bit number.
         ("seed", Some(Fact::text(filter.seed()))),
         ("removes", Some(Fact::flag(kind.removes() && !filter.is_marked()))),
         ("checksum", Some(Fact::flag(kind.has_checksum()))),
-    ]
+    ])
 }

@@ -2,17 +2,22 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
-use maybeset::Error;
+use anyhow::{Context, Result, anyhow, ensure};
+use maybeset::{AnyFilter, Error};
 
 use super::promise::{self, Promise};
+use crate::numbers::{parse_rate, rounded, show_rate};
+use crate::output;
 use crate::store::{self, Target};
 
 pub const EXAMPLES: &str = "\
 Example, in which each shard has room for the keys of both:
   maybeset build a.txt --capacity 10M -o a.mbs
   maybeset build b.txt --capacity 10M -o b.mbs
-  maybeset merge a.mbs b.mbs -o all.mbs";
+  maybeset merge a.mbs b.mbs -o all.mbs
+
+The states of dedup merge too, and merging them again adds nothing:
+  maybeset merge web*.mbs --rate 1e-11 -o seen.mbs";
 
 #[derive(clap::Args)]
 pub struct Merge {
@@ -24,8 +29,10 @@ pub struct Merge {
     #[arg(short, long, value_name = "FILTER")]
     output: PathBuf,
 
-    #[command(flatten)]
-    promise: Promise,
+    /// The higher rate that a merge of filters that grow may come to, which the result records. For a Parquet,
+    /// Guava or Spark filter, the rate that it was built for
+    #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
+    rate: Option<f64>,
 
     /// Replace a file that is not a filter
     #[arg(long)]
@@ -42,24 +49,54 @@ impl Merge {
         self.shards.iter().try_for_each(|shard| target.check_may_read(shard))?;
         let (first, rest) = self.shards.split_first().context("no filter to merge")?;
         let mut merged = store::read(first)?;
-        self.promise.bind(&mut merged, first)?;
+        let promised = match merged.plan().filter(|plan| plan.kind().grows()) {
+            Some(plan) => Some(self.rate.unwrap_or(plan.rate())),
+            None => Promise { rate: self.rate }.bind(&mut merged, first).map(|()| None)?,
+        };
+        // The merge goes on at whatever rate it needs, so that an error can name one that is enough for every shard.
+        let mut rate = promised;
         for path in rest {
             let (shard, watch) = store::open(path)?;
-            merged.merge(&shard).map_err(|cause| {
-                let advice = match cause {
-                    Error::Mismatch { .. } => {
-                        "; build every shard with the same --kind, --keys, --rate and --seed, \
-                         and with --capacity set to the total number of keys"
-                    }
-                    Error::Full { .. } => "; build every shard with --capacity set to the total number of keys",
-                    Error::MergeBreaksRate { .. } => ", with --capacity",
-                    _ => "",
-                };
-                let more = if matches!(cause, Error::Full { .. }) { promise::advice(&merged) } else { "" };
-                anyhow!("cannot merge {} into {}: {cause}{advice}{more}", path.display(), first.display())
+            merge(&mut merged, &shard, &mut rate).map_err(|cause| {
+                anyhow!("cannot merge {} into {}: {}", path.display(), first.display(), explain(cause, &merged))
             })?;
             watch.check()?;
         }
+        if let Some((promised, needed)) = promised.zip(rate) {
+            let (promised_text, needed_text) = (show_rate(promised), show_rate(needed));
+            ensure!(
+                needed <= promised,
+                "the merged filter's rate could reach {needed_text}, which is above {promised_text}: \
+                 give --rate {needed_text} to accept that, or start every shard with --capacity set to the total number of keys"
+            );
+        }
         target.save(&merged)
+    }
+}
+
+/// Merges a shard. If the kind grows it has a `rate`, which is raised as far as that takes.
+fn merge(merged: &mut AnyFilter, shard: &AnyFilter, rate: &mut Option<f64>) -> maybeset::Result<()> {
+    let Some(rate) = rate else { return merged.merge(shard) };
+    match merged.merge_at_rate(shard, *rate) {
+        Err(Error::MergeBreaksRate { rate: needed }) if needed > *rate && needed < 1.0 => {
+            *rate = rounded(needed);
+            merged.merge_at_rate(shard, *rate)
+        }
+        outcome => outcome,
+    }
+}
+
+fn explain(cause: Error, merged: &AnyFilter) -> String {
+    const TOTAL: &str = "--capacity set to the total number of keys";
+    match cause {
+        Error::Mismatch { what: "window", .. } => cause.to_string(),
+        Error::Mismatch { .. } => {
+            format!("{cause}; build every shard with the same --kind, --keys, --rate and --seed, and with {TOTAL}")
+        }
+        Error::Full { capacity } => {
+            format!("{}; build every shard with {TOTAL}{}", output::full(capacity), promise::advice(merged))
+        }
+        Error::MergeBreaksRate { .. } => format!("{cause}, with --capacity"),
+        _ => cause.to_string(),
     }
 }

@@ -32,7 +32,7 @@ pub enum Command {
     Add(change::Add),
     /// Remove keys that were added: all of them, or none
     #[command(after_help = "Example:\n  maybeset remove sessions.mbs expired.txt")]
-    Remove(change::Change),
+    Remove(change::Remove),
     /// Print each line the first time that it appears
     #[command(after_help = dedup::EXAMPLES)]
     Dedup(dedup::Dedup),
@@ -69,7 +69,7 @@ impl Command {
             Self::Check(check) => return Ok(if check.run()? { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
             Self::Build(build) => build.run(),
             Self::Add(add) => add.run(),
-            Self::Remove(change) => change.remove(),
+            Self::Remove(remove) => remove.run(),
             Self::Dedup(dedup) => dedup.run(),
             Self::Merge(merge) => merge.run(),
             Self::Info(info) => info.run(),

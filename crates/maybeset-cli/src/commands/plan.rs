@@ -31,7 +31,7 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let plans = Kind::PLANNED.map(|kind| {
+        let plans = Kind::NATIVE.map(|kind| {
             let builder = Plan::builder(kind).capacity(self.keys);
             self.memory.map_or(builder.rate(self.rate), |bytes| builder.memory(bytes)).plan()
         });
@@ -41,7 +41,7 @@ impl Compare {
         }
 
         let mut page = row(["kind", "size", "bits/key", "rate", "removes", "grows"]);
-        for (kind, plan) in Kind::PLANNED.into_iter().zip(&plans) {
+        for (kind, plan) in Kind::NATIVE.into_iter().zip(&plans) {
             match plan {
                 Ok(plan) => page += &self.describe(plan),
                 Err(cause) => writeln!(page, "{kind:<10}{cause}")?,
@@ -55,9 +55,13 @@ impl Compare {
         page.push('\n');
         for (need, pick) in [
             ("For speed", best(|kind| kind == Kind::Split)),
-            (if self.memory.is_some() { "For the lowest rate" } else { "For the least space" }, best(|_| true)),
+            (
+                if self.memory.is_some() { "For the lowest rate" } else { "For the least space" },
+                best(|kind| !kind.expires()),
+            ),
             ("To remove keys", best(Kind::removes)),
-            ("If more keys may come", best(Kind::grows)),
+            ("If more keys may come", best(|kind| kind.grows() && !kind.expires())),
+            ("To forget old keys", best(Kind::expires)),
         ] {
             if let Some(plan) = pick {
                 writeln!(page, "{:<24}--kind {}", format!("{need}:"), plan.kind())?;

@@ -1,4 +1,4 @@
-//! The `--rate` of `add` and `merge`, for a filter whose file does not record what it was built for.
+//! The `--rate` of `add` and `merge`: for a filter whose file does not record what it was built for.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::numbers::parse_rate;
 pub struct Promise {
     /// The rate that a Parquet, Guava or Spark filter was built for. It is full at twice this
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
-    rate: Option<f64>,
+    pub rate: Option<f64>,
 }
 
 impl Promise {

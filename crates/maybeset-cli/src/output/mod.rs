@@ -54,3 +54,8 @@ pub fn explain(error: &Error) -> String {
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "maybeset: {message}");
 }
+
+/// The start of the message for a full filter, which each command follows with its own advice.
+pub fn full(capacity: u64) -> String {
+    format!("the filter is full: it was built for {capacity} keys")
+}

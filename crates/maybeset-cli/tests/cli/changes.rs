@@ -14,10 +14,11 @@ fn added_keys_are_found() {
 
 #[test]
 fn overfilling_is_refused_with_advice() {
-    for kind in &KINDS[..4] {
+    for kind in &KINDS[..5] {
         let options = format!("--kind {kind} --capacity 100");
         let sandbox = Sandbox::with_filter(&options, keys(0..100));
-        let advice = ["standard input:", "full", "--capacity", "--kind growing"];
+        let other = if REMOVING_KINDS.contains(kind) { "--kind growing" } else { "--kind scalable" };
+        let advice = ["standard input:", "full", "--capacity", other];
         sandbox.refuses("add f", keys(100..10_000), &advice);
         sandbox.refuses(&format!("build -o f {options}"), keys(0..10_000), &advice);
     }
@@ -106,5 +107,5 @@ fn a_merge_never_overfills() {
         sandbox.refuses("merge f other -o f", "", &["full", "--capacity"]);
     }
     let sandbox = Sandbox::with_filter("--kind growing", keys(0..50_000));
-    sandbox.refuses(&format!("merge {} -o f", "f ".repeat(40)), "", &["total capacity", "--capacity"]);
+    sandbox.refuses(&format!("merge {} -o f", "f ".repeat(40)), "", &["--rate 1.1%", "--capacity"]);
 }

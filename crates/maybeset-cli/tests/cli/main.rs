@@ -20,4 +20,6 @@ mod sandbox;
 mod selection;
 #[cfg(unix)]
 mod survival;
+mod syncing;
 mod tables;
+mod windows;

@@ -13,7 +13,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_maybeset");
-pub const KINDS: [&str; 6] = ["bloom", "split", "classic", "counting", "cuckoo", "growing"];
+pub const KINDS: [&str; 7] = ["bloom", "split", "classic", "counting", "cuckoo", "growing", "scalable"];
 pub const REMOVING_KINDS: [&str; 3] = ["counting", "cuckoo", "growing"];
 /// Only a test that has already failed waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -3,6 +3,7 @@
 //! They are all `#[inline]`, so that a program which has no `AnyFilter` does not compile every kind's kernels.
 
 use alloc::vec::Vec;
+use core::time::Duration;
 
 use super::batch::check_native;
 use super::sniff::{Sniffed, sniff};
@@ -11,6 +12,7 @@ use super::{AnyFilter, KeyBatch, Kind};
 use crate::compat::foreign::{self, ForeignFilter};
 use crate::compat::psc1::{self, LayeredCuckooFilter};
 use crate::container::{Decode, Encode, Sink, Source, Store};
+use crate::cuckoo::expiring::{nanoseconds, saturating_nanoseconds};
 use crate::encoding::Encoding;
 use crate::error::{BatchError, Error, Result, Setting};
 use crate::key::{AnyKey, Hashing, Key};
@@ -37,6 +39,7 @@ pub(super) enum Inside<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Operation {
     Merge,
+    MergeAt(f64),
     Intersect,
 }
 
@@ -48,6 +51,7 @@ impl Operation {
     pub(super) fn on_tables<T: Mergeable>(self, ours: &mut T, theirs: &T) -> Result<()> {
         match self {
             Self::Merge => ours.try_merge(theirs),
+            Self::MergeAt(rate) => ours.try_merge_at(theirs, rate),
             Self::Intersect => ours.intersect(theirs),
         }
     }
@@ -341,10 +345,51 @@ impl AnyFilter {
         self.combine(other, Operation::Merge)
     }
 
+    /// [`merge`](Self::merge), where the result promises a higher `rate`, as in
+    /// [`Merge::try_merge_at_rate`](crate::Merge::try_merge_at_rate).
+    #[inline]
+    pub fn merge_at_rate(&mut self, other: &Self, rate: f64) -> Result<()> {
+        let is_same = self.plan().is_some_and(|plan| plan.rate() == rate);
+        self.combine(other, if is_same { Operation::Merge } else { Operation::MergeAt(rate) })
+    }
+
+    /// Moves a growing cuckoo filter to the smallest table that holds its keys. Other kinds stay as they are.
+    #[inline]
+    pub fn shrink_to_fit(&mut self) -> Result<()> {
+        self.planned_mut().map_or(Ok(()), |inner| inner.table.shrink_to_fit())
+    }
+
     /// Keeps only the bits that `other` has too, as in [`BloomFilter::intersect`](crate::BloomFilter::intersect).
     #[inline]
     pub fn intersect(&mut self, other: &Self) -> Result<()> {
         self.combine(other, Operation::Intersect)
+    }
+}
+
+/// Time, which only an [expiring](crate::ExpiringFilter) filter minds. Its other calls work at its clock.
+impl AnyFilter {
+    /// Sets the clock, unless that is a step back. An expiring filter needs this before each change.
+    #[inline]
+    pub fn advance(&mut self, now: Duration) -> Result<()> {
+        let now = nanoseconds(now)?;
+        self.planned_mut().into_iter().for_each(|inner| inner.table.advance(now));
+        Ok(())
+    }
+
+    /// The latest time that it has been advanced to.
+    #[inline]
+    pub fn clock(&self) -> Option<Duration> {
+        self.planned()?.clock().map(Duration::from_nanos)
+    }
+
+    /// [`contains_many`](Self::contains_many) at some time. Asking does not move the clock.
+    #[inline]
+    pub fn contains_many_at(&self, keys: &KeyBatch, answers: &mut [bool], now: Duration) -> Result<()> {
+        let Some(table) = self.planned() else { return self.contains_many(keys, answers) };
+        self.admit(keys)?;
+        check_answers(keys.len(), answers)?;
+        table.contains_many_at(&keys.hashes(), answers, saturating_nanoseconds(now));
+        Ok(())
     }
 }
 

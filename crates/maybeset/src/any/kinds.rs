@@ -8,10 +8,11 @@ use crate::bloom::{BitsHeader, blocked::*, classic::*, counting::*, split::*};
 use crate::compat::{Format, psc1};
 use crate::container::Load;
 use crate::container::native::{self, Stored};
-use crate::cuckoo::{CuckooHeader, fixed::*, growing::*};
+use crate::cuckoo::{CuckooHeader, expiring::*, fixed::*, growing::*};
 use crate::error::{FormatError, Result};
 use crate::key::Hashing;
 use crate::raw::Hashes;
+use crate::scalable::*;
 use crate::sizing::KindInfo;
 use crate::traits::table::Lookup;
 #[cfg(feature = "alloc")]
@@ -41,7 +42,7 @@ macro_rules! kinds {
 
         impl Kind {
             /// The kinds that are sized by a [`Plan`](crate::Plan) and saved in our own format.
-            pub const PLANNED: [Self; [$(Self::$kind),*].len()] = [$(Self::$kind),*];
+            pub const NATIVE: [Self; [$(Self::$kind),*].len()] = [$(Self::$kind),*];
 
             /// The kinds that other programs define. Using them needs the `foreign` feature: see
             /// [`ForeignFilter`](crate::ForeignFilter).
@@ -223,6 +224,14 @@ macro_rules! kinds {
                 }
             }
 
+            /// [`contains`](Self::contains) at some time, which only an expiring filter minds.
+            #[inline]
+            pub fn contains_at(&self, key: crate::key::AnyKey<'_>, now: core::time::Duration) -> Result<bool> {
+                let Self::Expiring(filter) = self else { return self.contains(key) };
+                let hash = { filter.inner().hashing }.hash_any(key, &mut alloc::vec::Vec::new())?;
+                Ok(filter.inner().table.contains_at(hash, saturating_nanoseconds(now)))
+            }
+
             /// Adds a key, or fails and changes nothing.
             #[inline]
             pub fn insert(&mut self, key: crate::key::AnyKey<'_>) -> Result<()> {
@@ -267,6 +276,8 @@ kinds!(
         (Counting, CountingBloomFilter, CountingHeader),
         (Cuckoo, CuckooFilter, CuckooHeader::<Fixed>),
         (Growing, GrowingCuckooFilter, CuckooHeader::<Growing>),
+        (Scalable, ScalableBloomFilter, ScalableHeader),
+        (Expiring, ExpiringFilter, ExpiringHeader),
     ],
     [
         (Parquet, "Parquet's split-block Bloom filter. This and those below are [foreign](Self::FOREIGN)."),

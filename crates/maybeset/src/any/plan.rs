@@ -8,9 +8,13 @@ use crate::error::{Result, Setting};
 use crate::sizing::{Builder, KindInfo, Plan};
 
 impl Kind {
+    /// Those of [`NATIVE`](Self::NATIVE) that need nothing but a capacity and a rate to be made.
+    pub const PLANNED: [Self; 7] =
+        [Self::Bloom, Self::Split, Self::Classic, Self::Counting, Self::Cuckoo, Self::Growing, Self::Scalable];
+
     /// The kind that describes itself so.
     pub(super) fn of(info: &KindInfo) -> Self {
-        let mut kinds = Self::PLANNED.into_iter().chain([Self::Layered]).chain(Self::FOREIGN);
+        let mut kinds = Self::NATIVE.into_iter().chain([Self::Layered]).chain(Self::FOREIGN);
         kinds.find(|kind| kind.info() == info).expect("every kind is in the list")
     }
 
@@ -37,6 +41,11 @@ impl Kind {
     /// Whether it grows as keys arrive.
     pub const fn grows(self) -> bool {
         self.info().grows
+    }
+
+    /// Whether it forgets keys after a time, and so has to be told the time.
+    pub const fn expires(self) -> bool {
+        self.info().expires
     }
 }
 

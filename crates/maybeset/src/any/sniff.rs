@@ -30,7 +30,7 @@ pub(super) enum Sniffed {
 pub(super) fn sniff(head: &[u8]) -> Result<Sniffed, FormatError> {
     if head.starts_with(&header::MAGIC) {
         let code = Header::decode(head)?.kind;
-        let kind = Kind::PLANNED.into_iter().find(|kind| kind.info().code == code);
+        let kind = Kind::NATIVE.into_iter().find(|kind| kind.info().code == code);
         return kind.map(Sniffed::Known).ok_or(FormatError::Unknown { what: "kind", value: code.into() });
     }
     #[cfg(feature = "foreign")]

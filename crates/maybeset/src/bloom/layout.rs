@@ -103,7 +103,7 @@ pub trait Layout: Fill + PartialEq + Send + Sync {
     /// The plan of a table of this layout.
     fn plan(self, Promise { capacity, rate }: Promise) -> Plan {
         let shape = Shape::Cells { cells: self.cells(), per_key: self.cells_per_key() as u32 };
-        Plan { kind: Self::KIND, shape, bytes: self.bytes(), capacity, rate, eviction_limit: 0, memory_limit: None }
+        Plan::unlimited(Self::KIND, shape, self.bytes(), capacity, rate)
     }
 
     /// The layout that made this plan.

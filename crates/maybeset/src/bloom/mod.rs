@@ -19,10 +19,11 @@ mod regions;
 pub(crate) mod split;
 mod table;
 
-#[cfg(feature = "foreign")]
+#[cfg(feature = "alloc")]
 pub(crate) use bits::combine;
 pub(crate) use bits::{Bits, BitsHeader};
-use layout::{BitLayout, Layout, states};
+use layout::states;
+pub(crate) use layout::{BitLayout, Layout};
 use table::{Bloom, Cells};
 #[cfg(feature = "foreign")]
 pub(crate) use {blocked::Block, split::HalfLine};

@@ -123,12 +123,27 @@ pub(crate) fn read<S: Stored>(source: &mut Source<'_>) -> Result<(Hashing, S, Se
 
 /// Hands a file to `sink`, piece by piece. Nothing is handed over if the header cannot be written.
 pub(crate) fn write<S: Stored>(hashing: Hashing, stored: &S, sections: Sections<&[u8]>, sink: Sink<'_>) -> Result<()> {
-    debug_assert_eq!(sections.map(|section| section.len() as u64), stored.lengths());
-    let (header, mut sum) =
-        (Header { kind: S::KIND.code, hashing, fields: stored.fields() }.encode()?, Xxh3Default::new());
-    for piece in [&header[..]].into_iter().chain(sections).flat_map(|part| part.chunks(PIECE_BYTES)) {
-        sum.update(piece);
-        sink(piece)?;
-    }
+    write_with(hashing, stored, &|sink| sections.into_iter().try_for_each(sink), sink)
+}
+
+/// [`write`], where `sections` hands over their bytes in as many parts as it likes.
+pub(crate) fn write_with<S: Stored>(
+    hashing: Hashing,
+    stored: &S,
+    sections: &dyn Fn(Sink<'_>) -> Result<()>,
+    sink: Sink<'_>,
+) -> Result<()> {
+    let header = Header { kind: S::KIND.code, hashing, fields: stored.fields() }.encode()?;
+    let (mut sum, mut written) = (Xxh3Default::new(), CHECKSUM_BYTES as u64);
+    let mut summed = |part: &[u8]| {
+        written += part.len() as u64;
+        part.chunks(PIECE_BYTES).try_for_each(|piece| {
+            sum.update(piece);
+            sink(piece)
+        })
+    };
+    summed(&header)?;
+    sections(&mut summed)?;
+    debug_assert_eq!(written, stored.file_len());
     sink(&sum.digest().to_le_bytes())
 }

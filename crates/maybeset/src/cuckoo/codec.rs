@@ -8,6 +8,8 @@
 
 use core::hint::select_unpredictable;
 
+use fearless_simd::{Simd, prelude::*, u64x8};
+
 use super::{SLOTS, semisort};
 use crate::raw::simd::prefetch;
 use crate::raw::{read_word, write_word};
@@ -52,6 +54,16 @@ impl Packing {
         (buckets * SLOTS as u64 * self.width as u64).div_ceil(64) * 8 + 8
     }
 
+    /// The same bytes, read as one word for each slot. That works at any width.
+    pub(crate) const fn slot_by_slot(self) -> Self {
+        Self { words: SLOTS as u8, lows: 1, ..self }
+    }
+
+    /// The codec of a packing that is read [slot by slot](Self::slot_by_slot).
+    pub(crate) const fn codec(self) -> Codec<SLOTS, 0, false> {
+        Codec(self)
+    }
+
     /// What `with_codec!` chooses by.
     #[inline(always)]
     pub(crate) const fn shape(self) -> (u8, u32, bool) {
@@ -67,12 +79,12 @@ macro_rules! with_codec {
             (1, 16, false) => with_codec!(1, 16, false, $packing, $codec, $body),
             (1, _, false) => with_codec!(1, 0, false, $packing, $codec, $body),
             // What a rate of 1e-4 gives.
-            (2, 17, false) if !<$scheme>::NESTED => with_codec!(2, 17, false, $packing, $codec, $body),
+            (2, 17, false) if <$scheme>::FIXED => with_codec!(2, 17, false, $packing, $codec, $body),
             (2, _, false) => with_codec!(2, 0, false, $packing, $codec, $body),
             (_, _, false) => with_codec!(4, 0, false, $packing, $codec, $body),
-            (1, _, true) if !<$scheme>::NESTED => with_codec!(1, 0, true, $packing, $codec, $body),
-            _ if !<$scheme>::NESTED => with_codec!(4, 0, true, $packing, $codec, $body),
-            _ => unreachable!("nested values are never semi-sorted"),
+            (1, _, true) if <$scheme>::FIXED => with_codec!(1, 0, true, $packing, $codec, $body),
+            _ if <$scheme>::FIXED => with_codec!(4, 0, true, $packing, $codec, $body),
+            _ => unreachable!("only plain fingerprints are semi-sorted"),
         }
     };
     ($words:literal, $width:literal, $sorted:literal, $packing:expr, $codec:ident, $body:expr) => {{
@@ -84,7 +96,7 @@ pub(crate) use with_codec;
 
 /// A [`Packing`] whose shape the compiler knows. `WIDTH` is 0 where only the packing knows that.
 #[derive(Clone, Copy)]
-pub(crate) struct Codec<const N: usize, const WIDTH: u32, const SORTED: bool>(pub Packing);
+pub struct Codec<const N: usize, const WIDTH: u32, const SORTED: bool>(pub Packing);
 
 /// The slots of a bucket that hold some value.
 #[derive(Clone, Copy)]
@@ -174,6 +186,17 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
     pub(crate) fn values(self, words: [u64; N]) -> [u64; SLOTS] {
         let fields = self.fields(words);
         if SORTED { semisort::decode(fields) } else { fields }
+    }
+
+    /// The plain slots of two buckets, one to a lane.
+    #[inline(always)]
+    pub(crate) fn lanes<S: Simd>(self, simd: S, buckets: [[u64; N]; 2]) -> u64x8<S> {
+        let (mut words, mut shifts) = ([0; 2 * SLOTS], [0; 2 * SLOTS]);
+        for lane in 0..2 * SLOTS {
+            words[lane] = buckets[lane / SLOTS][lane % SLOTS / (SLOTS / N)];
+            shifts[lane] = u64::from((lane % (SLOTS / N)) as u32 * self.width() % 64);
+        }
+        u64x8::simd_from(simd, words) >> u64x8::simd_from(simd, shifts) & ((1 << self.width()) - 1)
     }
 
     #[inline(always)]
@@ -280,12 +303,82 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
         }
     }
 
+    /// Changes one of a bucket's slots from `old` to `new`, and says whether any held `old`.
+    #[inline(always)]
+    pub(crate) fn replace(self, table: &mut (impl Slots + ?Sized), bucket: u64, old: u64, new: u64) -> bool {
+        let found = self.find(table.read(self, bucket), old);
+        if found.any {
+            table.change(self, bucket, found.position, old, new);
+        }
+        found.any
+    }
+
+    /// Writes one plain slot, whatever it holds.
+    #[inline(always)]
+    pub(crate) fn set(self, table: &mut [u8], bucket: u64, slot: usize, value: u64) {
+        self.update(table, bucket, slot, |_| value);
+    }
+
+    /// Replaces one plain slot by what `with` makes of it, and returns what it held.
+    #[inline(always)]
+    pub(crate) fn update(self, table: &mut [u8], bucket: u64, slot: usize, with: impl FnOnce(u64) -> u64) -> u64 {
+        let bit = (bucket * SLOTS as u64 + slot as u64) * u64::from(self.width());
+        let (at, shift) = ((bit / 8) as usize, bit % 8);
+        let word = read_word(table, at);
+        let old = (word >> shift) & ((1 << self.width()) - 1);
+        write_word(table, at, word ^ ((old ^ with(old)) << shift));
+        old
+    }
+
     #[inline(always)]
     fn flip(self, table: &mut [u8], bucket: u64, word: usize, flips: u64) {
         let bit = self.bit(bucket, word);
         let at = (bit / 8) as usize;
         debug_assert!(flips.leading_zeros() >= bit as u32 % 8, "the slots do not fit their word");
         write_word(table, at, read_word(table, at) ^ (flips << (bit % 8)));
+    }
+}
+
+/// Where buckets are kept: plain bytes, or a table that is doubling.
+pub trait Slots {
+    /// [`Codec::read`].
+    fn read<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &self,
+        codec: Codec<N, WIDTH, SORTED>,
+        bucket: u64,
+    ) -> [u64; N];
+
+    /// [`Codec::change`].
+    fn change<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &mut self,
+        codec: Codec<N, WIDTH, SORTED>,
+        bucket: u64,
+        position: u32,
+        old: u64,
+        new: u64,
+    );
+}
+
+impl<T: AsRef<[u8]> + AsMut<[u8]> + ?Sized> Slots for T {
+    #[inline(always)]
+    fn read<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &self,
+        codec: Codec<N, WIDTH, SORTED>,
+        bucket: u64,
+    ) -> [u64; N] {
+        codec.read(self.as_ref(), bucket)
+    }
+
+    #[inline(always)]
+    fn change<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &mut self,
+        codec: Codec<N, WIDTH, SORTED>,
+        bucket: u64,
+        position: u32,
+        old: u64,
+        new: u64,
+    ) {
+        codec.change(self.as_mut(), bucket, position, old, new);
     }
 }
 

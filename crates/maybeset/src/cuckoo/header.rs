@@ -1,5 +1,6 @@
 //! The file of a cuckoo kind: its table, and then its overflow.
 
+use super::codec::Slots;
 use super::query::{Query, each_bucket};
 use super::{Counts, Entry, SLOTS, Scheme, lower};
 use crate::container::header::KindFields;
@@ -11,14 +12,15 @@ use crate::raw::simd::dispatch;
 use crate::sizing::{KindInfo, MAX_EVICTION_LIMIT, Plan};
 use crate::traits::table::Lookup;
 
-const MARKED: u8 = 1;
+pub(crate) const MARKED: u8 = 1;
 const SEMI_SORTED: u8 = 2;
+const SURPLUS: u8 = 8;
 
 /// The header of a cuckoo kind.
 #[derive(Clone, Copy)]
 pub struct CuckooHeader<A> {
     pub(super) scheme: A,
-    pub(super) plan: Plan,
+    pub(crate) plan: Plan,
     pub(super) counts: Counts,
     pub(super) overflow_entries: u64,
     /// The overflow's [`Spill::markers`], once it has been prepared.
@@ -37,7 +39,7 @@ impl<A: Scheme> CuckooHeader<A> {
 
 impl<A: Scheme> Stored for CuckooHeader<A> {
     const KIND: &'static KindInfo = A::KIND;
-    const FLAGS: u8 = MARKED | SEMI_SORTED;
+    const FLAGS: u8 = MARKED | if A::NESTED { SURPLUS } else { SEMI_SORTED };
 
     fn read(&KindFields { flags, capacity, rate, words }: &KindFields) -> Result<Self, FormatError> {
         let [buckets, value_bits, len, entries, overflow_entries, eviction_limit, memory_limit, ..] = words;
@@ -56,7 +58,7 @@ impl<A: Scheme> Stored for CuckooHeader<A> {
         Ok(Self {
             scheme,
             plan,
-            counts: Counts { len, entries, marked: flags & MARKED != 0 },
+            counts: Counts { len, entries, marked: flags & MARKED != 0, has_surplus: flags & SURPLUS != 0 },
             overflow_entries,
             markers: 0,
         })
@@ -73,7 +75,9 @@ impl<A: Scheme> Stored for CuckooHeader<A> {
             plan.eviction_limit.into(),
             plan.memory_limit.unwrap_or(0),
         ]);
-        let flags = u8::from(counts.marked) * MARKED + u8::from(scheme.packing().semi_sorted()) * SEMI_SORTED;
+        let flags = u8::from(counts.marked) * MARKED
+            + u8::from(counts.has_surplus) * SURPLUS
+            + u8::from(scheme.packing().semi_sorted()) * SEMI_SORTED;
         KindFields { flags, capacity: plan.capacity, rate: plan.rate, words }
     }
 
@@ -88,6 +92,7 @@ impl<A: Scheme> Stored for CuckooHeader<A> {
         // Doubling copies void entries, so a growing table may hold more copies than keys. Removing a
         // stranger can take such a copy and lower the count, which must not cost the user the file.
         let fewest = match self.scheme.most_void_copies(self.plan.rate) {
+            _ if self.counts.has_surplus => 0,
             0 => tally.copies,
             void => tally.sole_copies.saturating_sub(void).max(tally.copies.min(1)),
         };
@@ -114,7 +119,7 @@ impl<A: Scheme> Stored for CuckooHeader<A> {
 pub(super) struct Tally {
     /// Occupied slots plus overflow entries.
     entries: u64,
-    copies: u64,
+    pub copies: u64,
     /// The copies that no doubling can have duplicated. Each stands for a key.
     pub sole_copies: u64,
     all_valid: bool,
@@ -122,7 +127,11 @@ pub(super) struct Tally {
 
 impl Tally {
     #[inline(always)]
-    pub(super) fn of<A: Scheme>(scheme: A, table: &[u8], overflow: impl Iterator<Item = (Entry, u64)>) -> Self {
+    pub(super) fn of<A: Scheme>(
+        scheme: A,
+        table: &(impl Slots + ?Sized),
+        overflow: impl Iterator<Item = (Entry, u64)>,
+    ) -> Self {
         let (mut occupied, mut valid, mut sole) = (0, 0, 0);
         each_bucket(
             scheme,

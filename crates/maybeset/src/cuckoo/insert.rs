@@ -5,9 +5,10 @@
 
 use core::hint::select_unpredictable;
 
-use super::codec::{Codec, with_codec};
+use super::codec::{Codec, Slots, with_codec};
 use super::evict::{Buckets, search_limit, vacate};
 use super::query::{Pairs, Query, each_bucket, each_chunk, pair_at, prefetcher};
+use super::table::Storage;
 use super::{Cuckoo, Entry, Resize, SLOTS, Scheme, lower, spilled};
 use crate::error::{BatchError, Error, Result};
 use crate::raw::batch::{Ahead, CHUNK};
@@ -21,19 +22,19 @@ use crate::traits::table::Lookup;
 #[inline(always)]
 fn place_directly<const N: usize, const WIDTH: u32, const SORTED: bool>(
     codec: Codec<N, WIDTH, SORTED>,
-    table: &mut [u8],
+    table: &mut (impl Slots + ?Sized),
     pair: [Entry; 2],
     skip: bool,
 ) -> bool {
-    let first = codec.find(codec.read(table, pair[0].bucket), 0);
-    let second = codec.find(codec.read(table, pair[1].bucket), 0);
+    let first = codec.find(table.read(codec, pair[0].bucket), 0);
+    let second = codec.find(table.read(codec, pair[1].bucket), 0);
     if first.count | second.count == 0 {
         return skip;
     }
     let emptier = second.count > first.count;
     let bucket = select_unpredictable(emptier, pair[1].bucket, pair[0].bucket);
     let value = select_unpredictable(skip, 0, select_unpredictable(emptier, pair[1].value, pair[0].value));
-    codec.change(table, bucket, select_unpredictable(emptier, second.position, first.position), 0, value);
+    table.change(codec, bucket, select_unpredictable(emptier, second.position, first.position), 0, value);
     true
 }
 
@@ -41,7 +42,7 @@ impl<A: Resize> Cuckoo<A> {
     /// Inserts a key, unless `IF_ABSENT` and it seems present. Says whether it did.
     #[inline]
     pub(super) fn insert<const IF_ABSENT: bool>(&mut self, hash: u64) -> Result<bool> {
-        let absent = !(IF_ABSENT && self.query().contains(hash));
+        let absent = !(IF_ABSENT && self.contains(hash));
         if absent {
             if A::room(self) == 0 {
                 self.make_room()?;
@@ -53,6 +54,7 @@ impl<A: Resize> Cuckoo<A> {
             }
             self.counts.len = self.counts.len.saturating_add(1);
         }
+        self.advance();
         self.counts.marked |= IF_ABSENT;
         Ok(absent)
     }
@@ -81,6 +83,14 @@ impl<A: Resize> Cuckoo<A> {
     ) -> Result<(), BatchError> {
         let mut done = 0;
         loop {
+            // A step of a doubling takes far longer than a key, so meanwhile there is nothing to gain by batching.
+            while !self.bytes.is_settled() && done < hashes.count() {
+                let mut hash = [0];
+                hashes.fill(done, &mut hash);
+                let absent = self.insert::<IF_ABSENT>(hash[0]).map_err(|cause| cause.after(done))?;
+                answers.get_mut(done).into_iter().for_each(|answer| *answer = absent);
+                done += 1;
+            }
             let (rest, start) = (Part(hashes, done..hashes.count()), self.bytes.as_ptr());
             let outcome = with_codec!(A, self.scheme.packing(), |codec| dispatch!(|_| each_chunk(
                 self.scheme,
@@ -146,7 +156,7 @@ impl<A: Resize> Cuckoo<A> {
     }
 }
 
-impl<A: Scheme> Cuckoo<A> {
+impl<A: Resize> Cuckoo<A> {
     /// Stores one copy of an entry whose buckets are full by moving others, or else counts all
     /// `copies` in the overflow. Returns how many it stored.
     #[inline(never)]
@@ -165,7 +175,7 @@ impl<A: Scheme> Cuckoo<A> {
         let mut buckets = Packed { scheme: self.scheme, codec, table: &mut self.bytes };
         let placed = dispatch!(|_| vacate(&mut buckets, pair, limit).is_some_and(
             #[inline(always)]
-            |home| buckets.replace(home.bucket, 0, home.value)
+            |home| codec.replace(buckets.table, home.bucket, 0, home.value)
         ));
         if !placed {
             return self.spill(lower(pair), copies).map(|()| copies);
@@ -205,8 +215,8 @@ impl<A: Scheme> Cuckoo<A> {
         self.spill(entry, copies)
     }
 
-    /// Stores every entry of a table with the same buckets and values.
-    pub(super) fn absorb(&mut self, other: &Self) -> Result<()> {
+    /// Stores in this settled table what `convert` makes of every entry of another.
+    pub(super) fn absorb(&mut self, other: &Self, convert: impl Fn(Entry) -> Entry) -> Result<()> {
         /// An entry waits this many buckets between the prefetch of its other bucket and its insert.
         const AHEAD: u64 = 8;
         let (scheme, start) = (self.scheme, self.bytes.as_ptr());
@@ -218,6 +228,7 @@ impl<A: Scheme> Cuckoo<A> {
                 |_| for (slot, value) in slots.iter_mut().zip(values) {
                     let due = core::mem::replace(slot, Entry { bucket, value });
                     if value != 0 {
+                        *slot = convert(*slot);
                         codec.prefetch(start, scheme.other(*slot).bucket);
                     }
                     if due.value != 0 && outcome.is_ok() {
@@ -227,36 +238,25 @@ impl<A: Scheme> Cuckoo<A> {
             ));
         };
         each_bucket(other.scheme, &other.bytes, |bucket, values| pass(self, bucket, values));
-        (scheme.buckets()..scheme.buckets() + AHEAD).for_each(|bucket| pass(self, bucket, [0; SLOTS]));
+        (other.scheme.buckets()..).take(AHEAD as usize).for_each(|bucket| pass(self, bucket, [0; SLOTS]));
         outcome?;
-        other.overflow.sorted()?.into_iter().try_for_each(|(entry, copies)| self.place_spilled(entry, copies))
+        other.overflow.sorted()?.into_iter().try_for_each(|(entry, copies)| self.place_spilled(convert(entry), copies))
     }
 }
 
 /// A table's bytes, for the eviction search.
-struct Packed<'a, A, C> {
+struct Packed<'a, A, C, T> {
     scheme: A,
     codec: C,
-    table: &'a mut [u8],
+    table: &'a mut T,
 }
 
-impl<A, const N: usize, const WIDTH: u32, const SORTED: bool> Packed<'_, A, Codec<N, WIDTH, SORTED>> {
-    #[inline(always)]
-    fn replace(&mut self, bucket: u64, old: u64, new: u64) -> bool {
-        let found = self.codec.find(self.codec.read(self.table, bucket), old);
-        if found.any {
-            self.codec.change(self.table, bucket, found.position, old, new);
-        }
-        found.any
-    }
-}
-
-impl<A: Scheme, const N: usize, const WIDTH: u32, const SORTED: bool> Buckets
-    for Packed<'_, A, Codec<N, WIDTH, SORTED>>
+impl<A: Scheme, T: Slots, const N: usize, const WIDTH: u32, const SORTED: bool> Buckets
+    for Packed<'_, A, Codec<N, WIDTH, SORTED>, T>
 {
     #[inline(always)]
     fn values(&self, bucket: u64) -> [u64; SLOTS] {
-        self.codec.values(self.codec.read(self.table, bucket))
+        self.codec.values(self.table.read(self.codec, bucket))
     }
 
     #[inline(always)]
@@ -266,12 +266,13 @@ impl<A: Scheme, const N: usize, const WIDTH: u32, const SORTED: bool> Buckets
 
     #[inline(always)]
     fn has_room(&self, bucket: u64) -> bool {
-        self.codec.holds(self.codec.read(self.table, bucket), 0, false)
+        self.codec.holds(self.table.read(self.codec, bucket), 0, false)
     }
 
     #[inline(always)]
     fn shift(&mut self, from: Entry, to: Entry) -> bool {
         // A shortest chain visits no bucket twice, so the entry is still where the search saw it.
-        self.replace(to.bucket, 0, to.value) && self.replace(from.bucket, from.value, 0)
+        self.codec.replace(self.table, to.bucket, 0, to.value)
+            && self.codec.replace(self.table, from.bucket, from.value, 0)
     }
 }

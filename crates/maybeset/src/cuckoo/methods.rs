@@ -54,6 +54,9 @@ macro_rules! cuckoo_methods {
         /// Adds every copy in `other`, or fails and changes nothing. The result is built aside, so this
         /// takes a second table's memory while it runs.
         ///
+        /// If either filter has skipped keys, as [`first_seen`](Self::first_seen) does, the merge is a union:
+        /// it adds only the keys that this one lacks, so doing it again changes nothing.
+        ///
         /// ```
         #[doc = $example]
         /// filter.merge(&filter.clone())?;

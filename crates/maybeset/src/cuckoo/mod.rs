@@ -5,7 +5,7 @@
 //! counted in a small [overflow](crate::raw::overflow), under the lower of its two buckets. That is why
 //! an accepted key is never lost and repeats cannot jam the table.
 //!
-//! A [`Scheme`] turns hashes into entries, a [`Codec`](codec::Codec) packs entries into bytes, and
+//! A [`Scheme`] turns hashes into entries, a [`Codec`] packs entries into bytes, and
 //! [`Cuckoo`] does the rest.
 
 pub(crate) mod codec;
@@ -13,11 +13,14 @@ pub(crate) mod codec;
 pub(crate) mod concurrent;
 #[cfg(feature = "alloc")]
 mod evict;
+pub(crate) mod expiring;
 pub(crate) mod fixed;
 pub(crate) mod growing;
 mod header;
 #[cfg(feature = "alloc")]
 mod insert;
+#[cfg(feature = "alloc")]
+mod merge;
 #[cfg(feature = "alloc")]
 mod methods;
 #[cfg(feature = "rayon")]
@@ -29,16 +32,18 @@ mod semisort;
 #[cfg(feature = "alloc")]
 mod table;
 
-use codec::Packing;
-pub(crate) use header::CuckooHeader;
+use codec::{Codec, Packing};
+pub(crate) use header::{CuckooHeader, MARKED};
 #[cfg(feature = "alloc")]
-use table::{Cuckoo, Resize};
+pub(crate) use table::Cuckoo;
+#[cfg(feature = "alloc")]
+use table::Resize;
 
 use crate::raw::overflow::{Entry, Spill, lowest_bit};
 use crate::sizing::{KindInfo, Plan, Settings, Shape};
 
 /// The moves that an insert may consider. At the loads that we size for, distinct keys all but never need more.
-const DEFAULT_EVICTION_LIMIT: u32 = 4000;
+pub(crate) const DEFAULT_EVICTION_LIMIT: u32 = 4000;
 
 /// Slots in a bucket.
 pub(crate) const SLOTS: usize = 4;
@@ -52,6 +57,8 @@ struct Counts {
     entries: u64,
     /// Whether an insert-if-absent has made removal unsound.
     marked: bool,
+    /// Whether any entry may be a copy that doubling has left, however long it is.
+    has_surplus: bool,
 }
 
 /// How hashes become entries. A value is never 0, which stands for an empty slot.
@@ -60,6 +67,8 @@ pub trait Scheme: Copy + PartialEq + Send + Sync {
     const KIND: &'static KindInfo;
     /// Whether values end in a marker bit, and stand for every longer value that they begin.
     const NESTED: bool;
+    /// Whether values are plain fingerprints, which have more codecs.
+    const FIXED: bool = !Self::NESTED;
 
     /// The scheme of a table of these dimensions, if the kind allows them.
     fn of(buckets: u64, value_bits: u32, semi_sorted: bool) -> Option<Self>;
@@ -102,7 +111,7 @@ pub trait Scheme: Copy + PartialEq + Send + Sync {
     fn plan(self, capacity: u64, rate: f64) -> Plan {
         let (value_bits, semi_sorted) = (self.packing().value_bits(), self.packing().semi_sorted());
         let shape = Shape::Buckets { buckets: self.buckets(), value_bits, semi_sorted };
-        Plan { kind: Self::KIND, shape, bytes: self.bytes(), capacity, rate, eviction_limit: 0, memory_limit: None }
+        Plan::unlimited(Self::KIND, shape, self.bytes(), capacity, rate)
     }
 
     /// The scheme that made this plan.
@@ -110,6 +119,17 @@ pub trait Scheme: Copy + PartialEq + Send + Sync {
         let shape = plan.buckets().zip(plan.fingerprint_bits());
         let scheme = shape.and_then(|(buckets, bits)| Self::of(buckets, bits, plan.is_semi_sorted()));
         scheme.expect("a kind is given only its own plans")
+    }
+
+    /// A word that is not zero if a slot of these words stands for the key that has `value` there.
+    #[inline(always)]
+    fn hits<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        self,
+        codec: Codec<N, WIDTH, SORTED>,
+        words: [u64; N],
+        value: u64,
+    ) -> u64 {
+        codec.hits(words, value, Self::NESTED)
     }
 
     /// An entry in both of its buckets.

@@ -2,18 +2,18 @@
 
 use core::ops::Range;
 
-use super::codec::{Codec, with_codec};
+use super::codec::{Codec, Slots, with_codec};
 use super::{Entry, SLOTS, Scheme, covers, spilled};
 use crate::raw::Hashes;
 use crate::raw::batch::{Ahead, CHUNK, Chunk, Done, pipeline};
-use crate::raw::overflow::Spill;
+use crate::raw::overflow::{Spill, lowest_bit};
 use crate::raw::simd::dispatch;
 use crate::traits::table::Lookup;
 
 /// The parts of a table that a question needs.
-pub(crate) struct Query<'a, A, O> {
+pub(crate) struct Query<'a, A, O, T: ?Sized = [u8]> {
     pub scheme: A,
-    pub table: &'a [u8],
+    pub table: &'a T,
     pub overflow: &'a O,
 }
 
@@ -99,19 +99,58 @@ pub(super) fn each_pair<A: Scheme, E>(
     )
 }
 
-impl<A: Scheme, O: Spill> Query<'_, A, O> {
+impl<A: Scheme, O: Spill, T: Slots + ?Sized> Query<'_, A, O, T> {
     #[inline(always)]
     pub(super) fn holds<const N: usize, const WIDTH: u32, const SORTED: bool>(
         &self,
         codec: Codec<N, WIDTH, SORTED>,
         pair: [Entry; 2],
     ) -> bool {
-        let hits = codec.hits(codec.read(self.table, pair[0].bucket), pair[0].value, A::NESTED)
-            | codec.hits(codec.read(self.table, pair[1].bucket), pair[1].value, A::NESTED);
+        let hits = self.scheme.hits(codec, self.table.read(codec, pair[0].bucket), pair[0].value)
+            | self.scheme.hits(codec, self.table.read(codec, pair[1].bucket), pair[1].value);
         let [first, second] = pair;
         if self.overflow.is_empty() { hits != 0 } else { hits != 0 || is_spilled::<A>(self.overflow, first, second) }
     }
 
+    /// Whether the key may be present.
+    #[inline]
+    pub(crate) fn contains_one(&self, hash: u64) -> bool {
+        self.holds_entry(self.scheme.locate(hash))
+    }
+
+    /// Whether the key that has this entry may be present.
+    #[inline(always)]
+    pub(super) fn holds_entry(&self, entry: Entry) -> bool {
+        let pair = self.scheme.pair(entry);
+        with_codec!(A, self.scheme.packing(), |codec| self.holds(codec, pair))
+    }
+
+    pub(super) fn values(&self, bucket: u64) -> [u64; SLOTS] {
+        with_codec!(A, self.scheme.packing(), |codec| codec.values(self.table.read(codec, bucket)))
+    }
+
+    /// An upper bound on the copies of a key.
+    pub(crate) fn count(&self, hash: u64) -> u64 {
+        let pair = self.scheme.pair(self.scheme.locate(hash));
+        let homes = if pair[0].bucket == pair[1].bucket { &pair[..1] } else { &pair };
+        let in_bucket = |home: &Entry| {
+            self.values(home.bucket).into_iter().filter(|&slot| covers::<A>(slot, home.value)).count() as u64
+        };
+        let spilled = spilled::<A>(self.overflow, pair).map(|(_, copies)| copies);
+        homes.iter().map(in_bucket).chain(spilled).fold(0, u64::saturating_add)
+    }
+
+    /// Whether it holds every key that another table's entry stands for.
+    pub(super) fn stands_for(&self, entry: Entry) -> bool {
+        let pair = self.scheme.pair(entry);
+        // A longer nested value can begin with the entry's bits, and yet match only some of its keys.
+        let is_as_short = |slot, wanted| covers::<A>(slot, wanted) && lowest_bit(slot) >= lowest_bit(wanted);
+        pair.iter().any(|home| self.values(home.bucket).into_iter().any(|slot| is_as_short(slot, home.value)))
+            || (!self.overflow.is_empty() && is_spilled::<A>(self.overflow, pair[0], pair[1]))
+    }
+}
+
+impl<A: Scheme, O: Spill> Query<'_, A, O> {
     /// Answers for one chunk. It only loads while it waits on memory, then compares all the keys
     /// side by side in vector lanes.
     #[inline(always)]
@@ -142,7 +181,7 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
                 for (word, column) in columns.iter().enumerate() {
                     words[word] = column[index] >> codec.start(entry.bucket, word).1;
                 }
-                hits |= codec.hits(words, entry.value, A::NESTED);
+                hits |= self.scheme.hits(codec, words, entry.value);
             }
             *answer = hits != 0;
         }
@@ -174,19 +213,6 @@ impl<A: Scheme, O: Spill> Query<'_, A, O> {
             },
         );
     }
-
-    /// An upper bound on the copies of a key.
-    pub(crate) fn count(&self, hash: u64) -> u64 {
-        let pair = self.scheme.pair(self.scheme.locate(hash));
-        let homes = if pair[0].bucket == pair[1].bucket { &pair[..1] } else { &pair };
-        let in_bucket = |home: &Entry| {
-            let values =
-                with_codec!(A, self.scheme.packing(), |codec| codec.values(codec.read(self.table, home.bucket)));
-            values.into_iter().filter(|&slot| covers::<A>(slot, home.value)).count() as u64
-        };
-        let spilled = spilled::<A>(self.overflow, pair).map(|(_, copies)| copies);
-        homes.iter().map(in_bucket).chain(spilled).fold(0, u64::saturating_add)
-    }
 }
 
 /// The entries come apart, so that they are passed in registers and the usual path stores nothing.
@@ -198,8 +224,7 @@ fn is_spilled<A: Scheme>(overflow: &impl Spill, first: Entry, second: Entry) -> 
 impl<A: Scheme, O: Spill> Lookup for Query<'_, A, O> {
     #[inline]
     fn contains(&self, hash: u64) -> bool {
-        let pair = self.scheme.pair(self.scheme.locate(hash));
-        with_codec!(A, self.scheme.packing(), |codec| self.holds(codec, pair))
+        self.contains_one(hash)
     }
 
     fn contains_many(&self, hashes: &dyn Hashes, answers: &mut [bool]) {
@@ -209,8 +234,12 @@ impl<A: Scheme, O: Spill> Lookup for Query<'_, A, O> {
 
 /// Calls `visit` with the number and the values of each bucket.
 #[inline(always)]
-pub(super) fn each_bucket<A: Scheme>(scheme: A, table: &[u8], mut visit: impl FnMut(u64, [u64; SLOTS])) {
+pub(super) fn each_bucket<A: Scheme>(
+    scheme: A,
+    table: &(impl Slots + ?Sized),
+    mut visit: impl FnMut(u64, [u64; SLOTS]),
+) {
     with_codec!(A, scheme.packing(), |codec| for bucket in 0..scheme.buckets() {
-        visit(bucket, codec.values(codec.read(table, bucket)));
+        visit(bucket, codec.values(table.read(codec, bucket)));
     });
 }

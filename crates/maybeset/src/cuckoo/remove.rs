@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 
-use super::codec::{Codec, with_codec};
+use super::codec::{Codec, Slots, with_codec};
 use super::header::Tally;
 use super::query::{each_pair, prefetcher};
 use super::{Cuckoo, Entry, Resize, Scheme, covers, cut_at, spilled};
@@ -45,7 +45,7 @@ impl<A: Resize> Cuckoo<A> {
         codec: Codec<N, WIDTH, SORTED>,
         mut pair: [Entry; 2],
     ) -> Option<Taken> {
-        let words = [codec.read(&self.bytes, pair[0].bucket), codec.read(&self.bytes, pair[1].bucket)];
+        let words = [self.bytes.read(codec, pair[0].bucket), self.bytes.read(codec, pair[1].bucket)];
         let marker = if A::NESTED {
             longest::<A>(codec.values(words[0]), pair[0].value).min(longest::<A>(codec.values(words[1]), pair[1].value))
         } else {
@@ -70,7 +70,7 @@ impl<A: Resize> Cuckoo<A> {
         let bucket = select_unpredictable(in_first, pair[0].bucket, pair[1].bucket);
         let value = select_unpredictable(in_first, pair[0].value, pair[1].value);
         let position = select_unpredictable(in_first, first.position, second.position);
-        codec.change(&mut self.bytes, bucket, position, value, 0);
+        self.bytes.change(codec, bucket, position, value, 0);
         self.counts.entries = self.counts.entries.saturating_sub(1);
         Some(Taken { value, bucket: bucket as u32, position })
     }
@@ -95,12 +95,19 @@ impl<A: Resize> Cuckoo<A> {
         if A::NESTED && self.counts.len == 0 && self.counts.entries > 0 {
             self.drop_leftovers();
         }
+        self.advance();
     }
 
     /// Clears the copies that doubling made, which outlive their keys. If the table shows that keys
-    /// are left after all, it is the count that was wrong.
+    /// are left after all, it is the count that was wrong. Reading a large table would be a pause, so
+    /// there they stay until it is shrunk.
     #[cold]
     fn drop_leftovers(&mut self) {
+        const LARGE_BYTES: u64 = 4 << 20;
+        self.counts.has_surplus |= self.plan.bytes > LARGE_BYTES;
+        if self.counts.has_surplus {
+            return;
+        }
         match Tally::of(self.scheme, &self.bytes, self.overflow.iter()).sole_copies {
             0 => self.clear(),
             keys => self.counts.len = keys,
@@ -111,8 +118,8 @@ impl<A: Resize> Cuckoo<A> {
         if taken.position == SPILLED {
             return self.overflow.add(taken.entry(), 1).map(drop);
         }
-        with_codec!(A, self.scheme.packing(), |codec| codec.change(
-            &mut self.bytes,
+        with_codec!(A, self.scheme.packing(), |codec| self.bytes.change(
+            codec,
             taken.bucket.into(),
             taken.position,
             0,

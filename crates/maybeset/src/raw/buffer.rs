@@ -1,8 +1,8 @@
 //! The bytes of a table that a filter owns: on the heap, or in a private mapping of a file.
 #![allow(unsafe_code)]
 
-use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc, handle_alloc_error};
-use core::ops::{Deref, DerefMut};
+use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc};
+use core::ops::{Deref, DerefMut, Range};
 use core::ptr::NonNull;
 use core::slice;
 
@@ -16,7 +16,7 @@ const HUGE_PAGE: usize = 2 << 20;
 const HAS_HUGE_PAGES: bool = cfg!(all(feature = "std", target_os = "linux"));
 
 /// From this size on, pages cost nothing until they are written. Below it, zeroing takes milliseconds.
-const LAZY_FROM: usize = 32 << 20;
+const LAZY_FROM: u64 = 32 << 20;
 
 /// Bytes that start on a cache line, unless they are mapped from a place in a file that does not.
 pub struct Buffer {
@@ -42,6 +42,18 @@ unsafe impl Sync for Buffer {}
 impl Buffer {
     /// Allocates `bytes` zeros, and at most a cache line more.
     pub(crate) fn zeroed(bytes: u64) -> Result<Self> {
+        let mut buffer = Self::allocate(bytes, bytes >= LAZY_FROM)?;
+        buffer.lengthen(bytes as usize);
+        Ok(buffer)
+    }
+
+    /// An empty buffer that can be [lengthened](Self::lengthen) to `bytes`. None of that is touched yet.
+    pub(crate) fn reserved(bytes: u64) -> Result<Self> {
+        Self::allocate(bytes, false)
+    }
+
+    /// Memory for so many bytes. If `lazy` the allocator zeroes them, and otherwise the buffer starts empty.
+    fn allocate(bytes: u64, lazy: bool) -> Result<Self> {
         if bytes == 0 {
             return Ok(Self { start: NonNull::dangling(), len: 0, owner: Owner::Nobody });
         }
@@ -49,7 +61,6 @@ impl Buffer {
         let len = usize::try_from(bytes).map_err(|_| refused())?;
         // The system's allocator is lazy only if it is asked for no alignment, so a large table is
         // aligned by hand. Its two ends then miss out on huge pages, which a smaller one would feel.
-        let lazy = len >= LAZY_FROM;
         let align = if HAS_HUGE_PAGES && len >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
         let (size, align) = if lazy { (len.saturating_add(CACHE_LINE - 1), 1) } else { (len, align) };
         let layout = Layout::from_size_align(size, align).map_err(|_| refused())?;
@@ -58,12 +69,26 @@ impl Buffer {
             NonNull::new(unsafe { if lazy { alloc_zeroed(layout) } else { alloc(layout) } }).ok_or_else(refused)?;
         // SAFETY: the step is zero unless the table is lazy, and then the size allows for it.
         let start = unsafe { base.add(base.addr().get().wrapping_neg() % CACHE_LINE) };
-        ask_for_huge_pages(start, len);
-        if !lazy {
-            // SAFETY: these `len` bytes are inside the allocation.
-            unsafe { start.write_bytes(0, len) };
+        // Huge pages spare random probes most of their TLB misses. This must come before the first write.
+        advise(start, 0..len, Advice::HugePages);
+        Ok(Self { start, len: if lazy { len } else { 0 }, owner: Owner::Heap(base, layout) })
+    }
+
+    /// Adds zeros until it has `len` bytes, which must be within what was allocated.
+    pub(crate) fn lengthen(&mut self, len: usize) {
+        if len > self.len {
+            let fits = |base: NonNull<u8>, size| len <= size - (self.start.addr().get() - base.addr().get());
+            assert!(matches!(self.owner, Owner::Heap(base, layout) if fits(base, layout.size())));
+            // SAFETY: these bytes have just been found to be inside the allocation.
+            unsafe { self.start.add(self.len).write_bytes(0, len - self.len) };
+            self.len = len;
         }
-        Ok(Self { start, len, owner: Owner::Heap(base, layout) })
+    }
+
+    /// Lets the system have the pages that end in this range, where it can be told so. Nothing before the
+    /// range's end may be needed again.
+    pub(crate) fn give_back(&mut self, passed: Range<usize>) {
+        advise(self.start, passed.start.saturating_sub(HUGE_PAGE - 1)..passed.end.min(self.len), Advice::NotNeeded);
     }
 
     /// Allocates a copy of `bytes`.
@@ -88,15 +113,23 @@ impl Buffer {
     }
 }
 
-/// Huge pages spare random probes most of their TLB misses. This must come before the first write.
-fn ask_for_huge_pages(_start: NonNull<u8>, _len: usize) {
-    #[cfg(all(feature = "std", target_os = "linux"))]
+enum Advice {
+    HugePages,
+    NotNeeded,
+}
+
+/// Tells Linux about the whole huge pages in a range of bytes that the caller owns, and has not lent out.
+#[cfg_attr(not(all(feature = "std", target_os = "linux", not(miri))), expect(unused_variables))]
+fn advise(start: NonNull<u8>, range: Range<usize>, advice: Advice) {
+    #[cfg(all(feature = "std", target_os = "linux", not(miri)))]
     {
-        let skipped = _start.addr().get().wrapping_neg() % HUGE_PAGE;
-        let (first, whole) = (_start.as_ptr().wrapping_add(skipped), _len.saturating_sub(skipped) / HUGE_PAGE);
+        let first = range.start + (start.addr().get() + range.start).wrapping_neg() % HUGE_PAGE;
+        let whole = range.end.saturating_sub(first) / HUGE_PAGE * HUGE_PAGE;
+        let advice = if let Advice::HugePages = advice { libc::MADV_HUGEPAGE } else { libc::MADV_DONTNEED };
         if whole > 0 {
-            // SAFETY: this advice leaves the contents of any memory alone. A refusal only costs speed.
-            unsafe { libc::madvise(first.cast(), whole * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+            // SAFETY: the pages are the caller's own. They stay valid and initialised, though those that are not
+            // needed may now read as zeros, or as the file that they map. A refusal only costs speed or memory.
+            unsafe { libc::madvise(start.as_ptr().wrapping_add(first).cast(), whole, advice) };
         }
     }
 }
@@ -119,10 +152,24 @@ impl DerefMut for Buffer {
     }
 }
 
+impl AsRef<[u8]> for Buffer {
+    #[inline(always)]
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl AsMut<[u8]> for Buffer {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut [u8] {
+        self
+    }
+}
+
 impl Drop for Buffer {
     fn drop(&mut self) {
         match self.owner {
-            // SAFETY: `zeroed` allocated `base` with this layout, and nothing else frees it.
+            // SAFETY: `allocate` made `base` with this layout, and nothing else frees it.
             Owner::Heap(base, layout) => unsafe { dealloc(base.as_ptr(), layout) },
             Owner::Nobody => {}
             #[cfg(feature = "mmap")]
@@ -133,7 +180,7 @@ impl Drop for Buffer {
 
 impl Clone for Buffer {
     fn clone(&self) -> Self {
-        Self::copy_of(self).unwrap_or_else(|_| handle_alloc_error(Layout::for_value::<[u8]>(self)))
+        Self::copy_of(self).unwrap_or_else(|_| super::abort_for(self.len as u64))
     }
 }
 

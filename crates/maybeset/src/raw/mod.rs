@@ -6,6 +6,7 @@
 pub(crate) mod batch;
 #[cfg(feature = "alloc")]
 mod buffer;
+pub(crate) mod chain;
 mod hashes;
 pub(crate) mod overflow;
 pub(crate) mod sift;
@@ -47,6 +48,20 @@ pub(crate) fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
 pub(crate) fn reserve<T>(vector: &mut alloc::vec::Vec<T>, more: usize) -> crate::error::Result<()> {
     let bytes = (vector.len() as u64).saturating_add(more as u64).saturating_mul(size_of::<T>() as u64);
     vector.try_reserve(more).map_err(|_| crate::error::Error::OutOfMemory { bytes })
+}
+
+/// Gives a vector room for `len` items in all, and no more.
+#[cfg(feature = "alloc")]
+pub(crate) fn reserve_exactly<T>(vector: &mut alloc::vec::Vec<T>, len: usize) -> crate::error::Result<()> {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    vector.try_reserve_exact(len.saturating_sub(vector.len())).map_err(|_| crate::error::Error::OutOfMemory { bytes })
+}
+
+/// Does what the standard collections do when `clone` cannot have so many bytes.
+#[cfg(feature = "alloc")]
+pub(crate) fn abort_for(bytes: u64) -> ! {
+    use core::alloc::Layout;
+    alloc::alloc::handle_alloc_error(Layout::array::<u8>(bytes as usize).unwrap_or(Layout::new::<u8>()))
 }
 
 /// The first number in `range` that meets a condition which, once met, stays met.

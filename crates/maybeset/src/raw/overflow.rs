@@ -53,6 +53,8 @@ fn decode(record: &Record) -> (Entry, u64) {
 }
 
 impl<'a> Records<'a> {
+    pub(crate) const NONE: Self = Self { records: &[], markers: 0 };
+
     /// Records that have been checked before, and had these [`markers`](Spill::markers).
     #[inline(always)]
     pub(crate) fn trusted(bytes: &'a [u8], markers: u64) -> Self {

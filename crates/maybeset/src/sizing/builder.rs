@@ -2,6 +2,7 @@
 
 use core::fmt;
 use core::marker::PhantomData;
+use core::time::Duration;
 
 use super::{KindInfo, Plan, Settings};
 use crate::encoding::Encoding;
@@ -31,7 +32,7 @@ impl<F> Builder<F> {
         Self { settings: Settings::new(kind, encoding), filter: PhantomData }
     }
 
-    /// The number of keys to hold; 0 counts as 1. For a growing filter, the size to start at.
+    /// The number of keys to hold; 0 counts as 1. For a kind that grows, the size to start at.
     pub fn capacity(mut self, keys: u64) -> Self {
         self.settings.capacity = Some(keys.max(1));
         self
@@ -100,9 +101,15 @@ impl<F> Builder<F> {
         self
     }
 
-    /// The kinds that remove: the most bytes that the table and its overflow may come to, counting
-    /// the old table while a growing filter doubles. A cuckoo kind refuses a key that needs more. A
-    /// counting filter takes it, but a counter that it has no room to follow past 14 stays set for good.
+    /// Expiring kind: how long a key is certain to be remembered, from a millisecond to a hundred years.
+    pub fn window(mut self, window: Duration) -> Self {
+        self.settings.window = Some(window);
+        self
+    }
+
+    /// The kinds that remove or grow: the most bytes that the tables may come to, counting the old
+    /// one while a table doubles. A key that needs more is refused, except by a counting filter. That
+    /// takes it, but a counter that it has no room to follow past 14 stays set for good.
     pub fn memory_limit(mut self, bytes: u64) -> Self {
         self.settings.memory_limit = Some(bytes);
         self

@@ -11,9 +11,9 @@ pub use builder::Builder;
 pub(crate) use plan::Shape;
 pub use plan::{Plan, hash_floor};
 pub use settings::DEFAULT_RATE;
+pub(crate) use settings::{MAX_EVICTION_LIMIT, Settings, WINDOWS, too_low};
 #[cfg(feature = "alloc")]
-pub(crate) use settings::check_rate;
-pub(crate) use settings::{MAX_EVICTION_LIMIT, Settings, too_low};
+pub(crate) use settings::{breaks_rate, check_rate};
 
 use crate::error::{Error, Result};
 
@@ -25,6 +25,7 @@ pub struct KindInfo {
     pub(crate) code: u8,
     pub(crate) removes: bool,
     pub(crate) grows: bool,
+    pub(crate) expires: bool,
     /// Which of the builder's special settings it has.
     pub(crate) takes_bits: bool,
     pub(crate) takes_fingerprints: bool,
@@ -36,6 +37,11 @@ pub struct KindInfo {
 }
 
 impl KindInfo {
+    /// Whether it can come to more than its first table: by growing, or by the overflow of a kind that removes.
+    pub(crate) const fn takes_limit(&self) -> bool {
+        self.removes || self.grows
+    }
+
     /// A kind that can do nothing special, and has no plan.
     pub(crate) const fn named(name: &'static str) -> Self {
         Self {
@@ -43,6 +49,7 @@ impl KindInfo {
             code: 0,
             removes: false,
             grows: false,
+            expires: false,
             takes_bits: false,
             takes_fingerprints: false,
             evicts: false,

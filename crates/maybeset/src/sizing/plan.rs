@@ -1,5 +1,7 @@
 //! A table's size and promise.
 
+use core::time::Duration;
+
 use super::KindInfo;
 use crate::error::{Error, Result};
 
@@ -22,6 +24,8 @@ pub struct Plan {
     pub(crate) rate: f64,
     pub(crate) eviction_limit: u32,
     pub(crate) memory_limit: Option<u64>,
+    /// In nanoseconds, or 0 if it has none.
+    pub(crate) window: u64,
 }
 
 /// A table's dimensions. Files store these integers, so they are never worked out from a rate again.
@@ -32,6 +36,11 @@ pub(crate) enum Shape {
 }
 
 impl Plan {
+    /// A plan with no limits.
+    pub(crate) const fn unlimited(kind: &'static KindInfo, shape: Shape, bytes: u64, capacity: u64, rate: f64) -> Self {
+        Self { kind, shape, bytes, capacity, rate, eviction_limit: 0, memory_limit: None, window: 0 }
+    }
+
     /// The keys that it holds at its rate. For a growing filter, the keys that fit before it doubles.
     pub fn capacity(&self) -> u64 {
         self.capacity
@@ -80,6 +89,16 @@ impl Plan {
     /// Whether a cuckoo filter's buckets are semi-sorted.
     pub fn is_semi_sorted(&self) -> bool {
         matches!(self.shape, Shape::Buckets { semi_sorted: true, .. })
+    }
+
+    /// For an expiring filter, how long a key is certain to be remembered.
+    pub fn window(&self) -> Option<Duration> {
+        (self.window > 0).then(|| Duration::from_nanos(self.window))
+    }
+
+    /// The most bytes that the filter may come to, if it was given a limit.
+    pub fn memory_limit(&self) -> Option<u64> {
+        self.memory_limit
     }
 
     /// Fails if this many bytes would pass the caller's limit.

@@ -1,5 +1,7 @@
 //! A caller's settings, and the plan that they lead to.
 
+use core::time::Duration;
+
 use super::{KindInfo, Plan};
 use crate::encoding::Encoding;
 use crate::error::{Error, Result};
@@ -8,6 +10,10 @@ use crate::raw::first_where;
 /// The false-positive rate of a filter that is given none.
 pub const DEFAULT_RATE: f64 = 0.01;
 pub(crate) const MAX_EVICTION_LIMIT: u32 = 100_000;
+
+/// The windows that an expiring filter can have.
+pub(crate) const WINDOWS: core::ops::RangeInclusive<Duration> =
+    Duration::from_millis(1)..=Duration::from_secs(100 * 366 * 24 * 3600);
 
 /// The loosest rate that a memory budget may buy.
 const LOOSEST_RATE: f64 = 0.999;
@@ -29,16 +35,26 @@ pub(crate) struct Settings {
     pub semi_sorted: bool,
     pub eviction_limit: Option<u32>,
     pub memory_limit: Option<u64>,
+    pub window: Option<Duration>,
 }
 
 pub(crate) fn check_rate(rate: f64) -> Result<()> {
     if rate > 0.0 && rate < 1.0 { Ok(()) } else { Err(Error::InvalidArgument("the rate must be above 0 and below 1")) }
 }
 
-/// Rounds the rate up to the two digits that the message shows, so that asking for it works.
+/// Rounds a rate up to the two digits that a message shows, so that asking for it works.
+fn shown(rate: f64) -> f64 {
+    let unit = libm::exp10(libm::floor(libm::log10(rate)) - 1.0);
+    libm::ceil(rate * 1.001 / unit) * unit
+}
+
 pub(crate) fn too_low(best: f64) -> Error {
-    let unit = libm::exp10(libm::floor(libm::log10(best)) - 1.0);
-    Error::RateTooLow { best: libm::ceil(best * 1.001 / unit) * unit }
+    Error::RateTooLow { best: shown(best) }
+}
+
+/// The error for a merge whose result could reach this rate.
+pub(crate) fn breaks_rate(rate: f64) -> Error {
+    Error::MergeBreaksRate { rate: shown(rate).min(1.0) }
 }
 
 impl Settings {
@@ -57,6 +73,7 @@ impl Settings {
             semi_sorted: false,
             eviction_limit: None,
             memory_limit: None,
+            window: None,
         }
     }
 
@@ -92,7 +109,15 @@ impl Settings {
                 "fingerprints must have 8 to 32 bits",
             ),
             (!kind.evicts && self.eviction_limit.is_some(), "only the cuckoo and growing kinds take an eviction limit"),
-            (!kind.removes && self.memory_limit.is_some(), "only the kinds that remove take a memory limit"),
+            (
+                !kind.takes_limit() && self.memory_limit.is_some(),
+                "only the kinds that remove or grow take a memory limit",
+            ),
+            (!kind.expires && self.window.is_some(), "only the expiring kind takes a window"),
+            (
+                self.window.is_some_and(|window| !WINDOWS.contains(&window)),
+                "the window must be from a millisecond to a hundred years",
+            ),
             (self.eviction_limit > Some(MAX_EVICTION_LIMIT), "the eviction limit must be 100,000 at most"),
         ];
         mistakes.into_iter().find(|&(made, _)| made).map_or(Ok(()), |(_, cause)| Err(Error::InvalidArgument(cause)))
@@ -119,7 +144,6 @@ impl Settings {
         };
         let bounded = Plan { memory_limit: self.memory.into_iter().chain(self.memory_limit).min(), ..plan };
         bounded.check_limit(plan.bytes)?;
-        // Only the kinds that remove have an overflow, and so could come to more than their table.
-        Ok(if self.kind.removes { bounded } else { plan })
+        Ok(if self.kind.takes_limit() { bounded } else { plan })
     }
 }

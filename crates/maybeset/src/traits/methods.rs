@@ -315,6 +315,20 @@ macro_rules! first_seen_methods {
 }
 pub(crate) use first_seen_methods;
 
+/// The merges of a kind that grows.
+#[cfg(feature = "alloc")]
+macro_rules! raise_methods {
+    ($key:ty, $example:literal) => {
+        /// [`merge`](Self::merge), where the result promises a higher `rate`. The rates of merged filters
+        /// add up, and [`Error::MergeBreaksRate`](crate::Error::MergeBreaksRate) says what to accept.
+        pub fn merge_at_rate(&mut self, other: &Self, rate: f64) -> $crate::error::Result<()> {
+            $crate::traits::Merge::try_merge_at_rate(self, other, rate)
+        }
+    };
+}
+#[cfg(feature = "alloc")]
+pub(crate) use raise_methods;
+
 /// The methods of [`Remove`](super::Remove), and `remove_all`.
 #[cfg(feature = "alloc")]
 macro_rules! remove_methods {

@@ -267,6 +267,12 @@ pub trait Merge: Sealed<Table: Mergeable> {
     fn try_merge(&mut self, other: &Self) -> Result<()> {
         self.inner_mut().combine(other.inner(), Mergeable::try_merge)
     }
+
+    /// [`try_merge`](Self::try_merge) for a kind that grows, where the result promises a higher `rate`:
+    /// the one that an [`Error::MergeBreaksRate`] has named, or more.
+    fn try_merge_at_rate(&mut self, other: &Self, rate: f64) -> Result<()> {
+        self.inner_mut().combine(other.inner(), |ours, theirs| ours.try_merge_at(theirs, rate))
+    }
 }
 
 /// Fails unless there is one answer for each key, before any key goes in.
@@ -278,7 +284,7 @@ pub(crate) fn check_answers(keys: usize, answers: &[bool]) -> Result<(), BatchEr
 /// The answers that belong to so many keys. A key left without one would pass for absent.
 #[inline]
 #[track_caller]
-fn answers_for(keys: usize, answers: &mut [bool]) -> &mut [bool] {
+pub(crate) fn answers_for(keys: usize, answers: &mut [bool]) -> &mut [bool] {
     assert!(keys <= answers.len(), "there are {keys} keys, but room for only {} answers", answers.len());
     &mut answers[..keys]
 }

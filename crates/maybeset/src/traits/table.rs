@@ -149,6 +149,30 @@ pub trait Table: Lookup + Saved {
     /// [`insert_if_absent`](Self::insert_if_absent) for a batch, in order.
     fn first_seen(&mut self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError>;
 
+    /// Moves to the smallest table that holds its keys, if the kind can.
+    fn shrink_to_fit(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sets its clock, in nanoseconds, if it has one and that is no step back.
+    fn advance(&mut self, _now: u64) {}
+
+    /// The latest time that it has been given.
+    fn clock(&self) -> Option<u64> {
+        None
+    }
+
+    /// [`contains_many`](Lookup::contains_many) at some time, which only an expiring table minds.
+    fn contains_many_at(&self, hashes: &dyn Hashes, answers: &mut [bool], _now: u64) {
+        self.contains_many(hashes, answers);
+    }
+
+    /// [`contains`](Lookup::contains) at some time.
+    #[inline(always)]
+    fn contains_at(&self, hash: u64, _now: u64) -> bool {
+        self.contains(hash)
+    }
+
     /// The copies inserted and not removed, if the kind counts them.
     fn exact_len(&self) -> Option<u64> {
         None
@@ -170,9 +194,27 @@ pub trait Mergeable {
     /// Adds all the keys of a like table, unless the result could not keep its promise.
     fn try_merge(&mut self, other: &Self) -> Result<()>;
 
+    /// [`try_merge`](Self::try_merge), where the result promises `rate`.
+    fn try_merge_at(&mut self, _other: &Self, _rate: f64) -> Result<()> {
+        Err(FIXED_RATE)
+    }
+
     /// Keeps only what a like table has too.
     fn intersect(&mut self, _other: &Self) -> Result<()> {
         Err(CANNOT_INTERSECT)
+    }
+}
+
+const FIXED_RATE: Error = Error::Unsupported("only a kind that grows can take on a higher rate");
+
+/// Fails unless a merge may make `rate` the promise of a table that has this plan.
+#[cfg(feature = "alloc")]
+pub(crate) fn check_raise(plan: &Plan, rate: f64) -> Result<()> {
+    crate::sizing::check_rate(rate)?;
+    match rate {
+        _ if rate < plan.rate => Err(Error::InvalidArgument("a merge cannot lower a filter's rate")),
+        _ if rate > plan.rate && !plan.kind.grows => Err(FIXED_RATE),
+        _ => Ok(()),
     }
 }
 

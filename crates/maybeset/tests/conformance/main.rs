@@ -1,8 +1,11 @@
 //! One set of tests for every kind: seeded random operations against an exact multiset.
 
+mod clocks;
+mod doubling;
 mod replay;
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use fastrand::Rng;
 use maybeset::*;
@@ -49,6 +52,23 @@ fn concurrent_cuckoo() {
 fn growing() {
     for (seed, rate) in (0..).zip([0.1, 1e-3, 1e-7, 1e-12]) {
         Replay::of(|| GrowingCuckooFilter::new(rate)).merging().removing().counting().run(seed);
+    }
+}
+
+#[test]
+fn scalable() {
+    for (seed, (capacity, rate)) in (0..).zip([(1, 0.1), (500, 1e-3), (2000, 1e-7), (50_000, 1e-12)]) {
+        Replay::of(|| ScalableBloomFilter::new(capacity, rate)).merging().run(seed);
+    }
+}
+
+/// Here its clock stands still. `clocks` moves it.
+#[test]
+fn expiring() {
+    for (seed, (capacity, rate)) in (0..).zip([(0, 0.1), (0, 1e-12), (500, 1e-4), (9000, 1e-7)]) {
+        let builder = ExpiringFilter::builder().window(Duration::from_secs(1)).capacity(capacity).rate(rate);
+        let new = || builder.build().and_then(|mut filter| filter.advance(Duration::from_secs(seed)).map(|()| filter));
+        Replay::of(new).merging().run(seed);
     }
 }
 

@@ -4,6 +4,7 @@ mod bloom;
 mod contracts;
 mod counters;
 mod cuckoo;
+mod expiry;
 mod files;
 mod growth;
 mod interface;
@@ -12,8 +13,10 @@ mod parameters;
 mod rates;
 mod samples;
 mod saving;
+mod scaling;
 mod specification;
 mod threads;
+mod unions;
 
 use std::ops::Range;
 

@@ -36,6 +36,24 @@ fn bucket(table: &[u8], index: u64, width: u64, semi_sorted: bool) -> Vec<u64> {
     (0..4).rev().map(value).collect()
 }
 
+fn other_bucket(first: u64, fingerprint: u64, size: u64) -> u64 {
+    let p = (fingerprint & 0xFFFFFFFF) * 0x9E3779B1;
+    let q = (((p ^ (p >> 16)) & 0xFFFFFFFF) * 0x85EBCA6B) & 0xFFFFFFFF;
+    (((q * size) >> 32) + size - first) % size
+}
+
+fn expiring_contains(file: &[u8], hash: u64) -> bool {
+    let word = |at: u64| bits(file, 8 * at, 64);
+    let (count, slice) = (word(48), (word(72) - 1) / word(64).div_ceil(8));
+    let mut table = &file[(128 + 192 * count) as usize..];
+    (0..count).map(|generation| [0, 8, 16].map(|at| word(128 + 192 * generation + at))).any(|[size, width, newest]| {
+        let (first, fingerprint) = (reduce(hash, size), hash % (1 << (width - 4)));
+        let own = table.split_off(..(8 * (4 * size * width).div_ceil(64) + 8) as usize).unwrap();
+        let slots = [first, other_bucket(first, fingerprint, size)].map(|index| bucket(own, index, width, false));
+        (slice.saturating_sub(8)..=newest).any(|live| slots.concat().contains(&(fingerprint << 4 | (1 + live % 15))))
+    })
+}
+
 fn contains(file: &[u8], key: &[u8]) -> bool {
     let word = |at: usize| bits(file, 8 * at as u64, 64);
     let (kind, seed, size, width, table) = (file[10], word(16), word(48), word(56), &file[128..]);
@@ -43,6 +61,18 @@ fn contains(file: &[u8], key: &[u8]) -> bool {
         1 => xxh3_64_with_seed(key, seed),
         _ => mix((str::from_utf8(key).unwrap().parse::<i64>().unwrap() as u64).wrapping_add(mix(seed))),
     };
+    match kind {
+        7 => {
+            let second = (5, word(104), word(112), &table[64 * size as usize..]);
+            has(file, (1, size, width, table), hash) || (word(104) > 0 && has(file, second, hash))
+        }
+        8 => expiring_contains(file, hash),
+        _ => has(file, (kind, size, width, table), hash),
+    }
+}
+
+fn has(file: &[u8], (kind, size, width, table): (u8, u64, u64, &[u8]), hash: u64) -> bool {
+    let word = |at: usize| bits(file, 8 * at as u64, 64);
     let mut state = hash;
     let pair = match kind {
         1 | 3 | 6 => {
@@ -57,9 +87,7 @@ fn contains(file: &[u8], key: &[u8]) -> bool {
         2 => return (0..width).all(|_| (bits(table, reduce(state, size), 1) == 1, state = state.wrapping_mul(size)).0),
         4 => {
             let (first, value) = (reduce(hash, size), 1 + (((hash & 0xFFFFFFFF) * ((1 << width) - 1)) >> 32));
-            let p = value * 0x9E3779B1;
-            let r = ((((((p ^ (p >> 16)) & 0xFFFFFFFF) * 0x85EBCA6B) & 0xFFFFFFFF) * size) >> 32) + size;
-            [(first, value), ((r - first) % size, value)]
+            [(first, value), (other_bucket(first, value, size), value)]
         }
         _ => {
             let (b, tag) = (size.ilog2(), hash & 0xFF);

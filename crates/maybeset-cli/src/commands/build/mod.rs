@@ -4,6 +4,7 @@ mod recent;
 mod spool;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,7 +13,7 @@ use maybeset::{AnyFilter, Builder, Kind};
 use super::change::insert_all;
 use crate::input::{Input, Purpose, Stream};
 use crate::keys::{self, Keys};
-use crate::numbers::{parse_count, parse_rate};
+use crate::numbers::{parse_count, parse_duration, parse_rate};
 use crate::store::{self, Target};
 use recent::Recent;
 use spool::Spool;
@@ -42,8 +43,12 @@ pub struct Build {
     capacity: Option<u64>,
 
     /// The kind of filter: `maybeset plan` compares them
-    #[arg(long, default_value = "bloom", value_parser = one_of(&Kind::PLANNED))]
+    #[arg(long, default_value = "bloom", value_parser = one_of(&Kind::NATIVE))]
     kind: Kind,
+
+    /// With --kind expiring: how long a key is certain to be remembered, such as 1h
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, required_if_eq("kind", "expiring"))]
+    window: Option<Duration>,
 
     /// Write another program's Bloom filter. This needs --keys
     #[arg(long, conflicts_with = "kind", value_parser = one_of(&Kind::FOREIGN))]
@@ -88,6 +93,7 @@ impl Build {
             Seed::Given(seed) => builder.seed(seed),
             Seed::Random => builder.random_seed(),
         };
+        let builder = self.window.map_or(builder, |window| builder.window(window));
         // Even if it is only a stand-in, this finds a bad setting before any input is read.
         let mut filter = builder.capacity(self.capacity.unwrap_or(1)).build()?;
         self.input.check_apart_from(&self.output)?;
@@ -96,7 +102,7 @@ impl Build {
             store::check_holds_no_data(&self.output)?;
         }
         let mut stream = Stream::start(self.input, filter.batch(), Purpose::Store, false)?;
-        if self.capacity.is_some() || kind.grows() {
+        if self.capacity.is_some() || matches!(kind, Kind::Growing | Kind::Expiring) {
             insert_all(&mut filter, &mut stream)?;
         } else {
             filter = fitted(builder, &filter, &mut stream, target.folder())?;

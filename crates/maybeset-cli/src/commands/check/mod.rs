@@ -7,6 +7,7 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use maybeset::{AnyFilter, ForeignFilter};
 
+use crate::clock;
 use crate::input::{Input, Purpose, Stream};
 use crate::keys::{Keys, batch_for};
 use crate::output::{self, Labels, Printer};
@@ -60,6 +61,7 @@ impl Check {
         let (mut filter, watch) = self.source.open()?;
         let keys = batch_for(&mut filter, self.keys, &self.source.filter)?;
         self.note_missing_filters(&filter);
+        clock::note_if_ahead(&filter, &self.source.filter);
         let (wanted, prints, counts) = (!self.invert, !self.count && !self.quiet, self.count && !self.quiet);
         if prints {
             output::widen_pipe();
@@ -72,7 +74,7 @@ impl Check {
         let (mut selected, mut before_this_file, mut absent) = (0, 0, 0);
         while let Some(batch) = stream.next()? {
             answers.resize(batch.keys().len(), false);
-            filter.contains_many(batch.keys(), &mut answers)?;
+            filter.contains_many_at(batch.keys(), &mut answers, clock::now())?;
             watch.check()?;
             absent += count(&answers, false);
             if shows_keys {

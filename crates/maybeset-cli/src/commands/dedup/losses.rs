@@ -26,7 +26,7 @@ impl Losses {
     /// Takes note that `filter` has just found `fresh` lines to be new.
     pub fn count(&mut self, fresh: u64, filter: &AnyFilter) {
         self.lines += fresh;
-        if self.lines > filter.plan().map_or(0, |plan| plan.capacity() / SAMPLES) {
+        if self.lines > filter.plan().map_or(0, |plan| plan.capacity()).max(unbudgeted_keys(filter)) / SAMPLES {
             self.settle(filter);
         }
     }
@@ -38,7 +38,7 @@ impl Losses {
 
     fn settle(&mut self, filter: &AnyFilter) {
         // A filter refuses keys before it passes twice its promise.
-        let bound = filter.plan().map_or(1.0, |plan| 2.0 * plan.rate()) + hash_floor(filter.exact_len().unwrap_or(0));
+        let bound = filter.plan().map_or(1.0, |plan| 2.0 * plan.rate()) + hash_floor(unbudgeted_keys(filter));
         if self.lines as f64 * bound < NOTABLE / 10.0 {
             return;
         }
@@ -52,5 +52,10 @@ impl Losses {
 }
 
 fn measure(filter: &AnyFilter) -> f64 {
-    filter.current_rate() + hash_floor(filter.exact_len().unwrap_or(0))
+    filter.current_rate() + hash_floor(unbudgeted_keys(filter))
+}
+
+/// The keys of a filter that counts them. The other kinds have allowed for the floor of the hash.
+fn unbudgeted_keys(filter: &AnyFilter) -> u64 {
+    if filter.kind().grows() { filter.estimated_keys() as u64 } else { filter.exact_len().unwrap_or(0) }
 }

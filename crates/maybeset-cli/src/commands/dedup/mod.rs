@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use humantime::format_duration;
 use maybeset::{AnyFilter, AnyKey, Encoding, KeyBatch, Kind};
 
 use crate::input::{Input, Purpose, Stream};
 use crate::keys::{Keys, batch_for};
 use crate::numbers::{parse_count, parse_duration, parse_rate, parse_size, rounded, show_rate};
 use crate::store::{self, Target};
-use crate::{interrupt, output};
+use crate::{clock, interrupt, output};
 use losses::Losses;
 use pass::{End, Pass};
 use sink::Sink;
@@ -28,6 +29,7 @@ Examples:
   maybeset dedup urls.txt.gz
   maybeset dedup orders.csv --column id --memory 512MiB
   maybeset dedup today.jsonl.gz --json event.id --state seen.mbs -o new.jsonl.zst
+  tail -f alerts.log | maybeset dedup --window 1h
   tail -f access.log | maybeset dedup --field 1 --state seen.mbs --save-every 10m";
 
 #[derive(clap::Args)]
@@ -44,11 +46,15 @@ pub struct Dedup {
     #[arg(long, requires = "output")]
     force: bool,
 
-    /// The chance of dropping each new line [default: 1e-12, or 1e-6 with --memory]
+    /// The chance of dropping each new line [default: 1e-12, or 1e-6 with --memory and no --window]
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     rate: Option<f64>,
 
-    /// Use a filter of this size, such as 512MiB, and stop if it fills [default: grow as needed]
+    /// Print a line again if it comes this long after it was last printed, such as 1h, or up to an eighth longer
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    window: Option<Duration>,
+
+    /// Stay within this size, such as 512MiB, and stop if that fills [default: grow as needed]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<u64>,
 
@@ -122,17 +128,20 @@ impl Dedup {
 
     fn new_filter(&self) -> Result<AnyFilter> {
         let builder = |kind, rate| AnyFilter::builder(kind, Encoding::Undecided).rate(self.rate.unwrap_or(rate));
-        match (self.memory, self.capacity) {
-            (Some(bytes), _) => builder(Kind::Bloom, RATE_IN_FIXED_MEMORY).memory(bytes),
-            (None, Some(lines)) => builder(Kind::Growing, DEFAULT_RATE).capacity(lines),
-            (None, None) => builder(Kind::Growing, DEFAULT_RATE),
+        let lines = self.capacity.unwrap_or(0);
+        match (self.window, self.memory) {
+            (Some(window), Some(bytes)) => builder(Kind::Expiring, DEFAULT_RATE).window(window).memory_limit(bytes),
+            (Some(window), None) => builder(Kind::Expiring, DEFAULT_RATE).window(window).capacity(lines),
+            (None, Some(bytes)) => builder(Kind::Bloom, RATE_IN_FIXED_MEMORY).memory(bytes),
+            (None, None) => builder(Kind::Growing, DEFAULT_RATE).capacity(lines),
         }
         .build()
-        .context("cannot make a filter with that --rate, --memory or --capacity")
+        .context("cannot make a filter with that --rate, --memory, --capacity or --window")
     }
 
     /// Fails if a saved filter cannot do what the options ask for.
     fn check_state(&self, filter: &AnyFilter, path: &Path) -> Result<()> {
+        clock::note_if_ahead(filter, path);
         let path = path.display();
         let Some(plan) = filter.plan() else { bail!("{path}: only a filter in maybeset's own format can be a state") };
         // Only `dedup` marks a filter, and whoever ran it has accepted the rate.
@@ -146,8 +155,17 @@ impl Dedup {
             "{path}: its rate is {}, which cannot be lowered: leave out --rate, or start a new state",
             show_rate(plan.rate())
         );
+        if let Some(asked) = self.window.filter(|&asked| plan.window() != Some(asked)) {
+            let has =
+                plan.window().map_or("no window".into(), |window| format!("a window of {}", format_duration(window)));
+            bail!(
+                "{path}: it has {has}, not one of {}: leave out --window, or start a new state",
+                format_duration(asked)
+            );
+        }
+        let most_bytes = if plan.kind().grows() { plan.memory_limit() } else { Some(plan.bytes()) };
         ensure!(
-            self.memory.is_none_or(|bytes| !plan.kind().grows() && plan.bytes() <= bytes),
+            self.memory.is_none_or(|bytes| most_bytes.is_some_and(|most| most <= bytes)),
             "{path}: it was not made to stay within that size: leave out --memory, or start a new state"
         );
         Ok(())

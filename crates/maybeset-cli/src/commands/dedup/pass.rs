@@ -8,9 +8,9 @@ use maybeset::AnyFilter;
 use super::losses::Losses;
 use super::sink::{self, Sink};
 use crate::input::Stream;
-use crate::interrupt;
-use crate::output::{Labels, Printer};
+use crate::output::{self, Labels, Printer};
 use crate::store::Target;
+use crate::{clock, interrupt};
 
 /// Why a pass ended, with every line in the filter having been printed.
 pub enum End {
@@ -45,6 +45,7 @@ impl Pass<'_> {
                 Err(error) => return Ok(End::Stopped(error)),
             };
             answers.resize(batch.keys().len(), false);
+            clock::advance(filter)?;
             let outcome = filter.first_seen(batch.keys(), &mut answers);
             answers.truncate(outcome.as_ref().map_or_else(|stop| stop.inserted, |()| answers.len()));
             let fresh = answers.iter().filter(|&&new| new).count() as u64;
@@ -54,13 +55,14 @@ impl Pass<'_> {
             printer.print_records(batch, &repeats, self.invert).map_err(|cause| sink::failure(self.file, cause))?;
             losses.count(fresh, filter);
             if let Err(stop) = outcome {
-                let error =
-                    |advice| batch.error_at(stop.inserted, format!("stopped before this line: {}{advice}", stop.cause));
-                return Ok(match stop.cause {
-                    maybeset::Error::Full { .. } => {
-                        End::Full(error("; start afresh with more --memory, or with none, which lets it grow"))
+                let error = |cause| batch.error_at(stop.inserted, format!("stopped before this line: {cause}"));
+                const ADVICE: &str = "start afresh with more --memory, or with none, which lets it grow";
+                return Ok(match &stop.cause {
+                    &maybeset::Error::Full { capacity } => {
+                        End::Full(error(format!("{}; {ADVICE}", output::full(capacity))))
                     }
-                    _ => End::Stopped(error("")),
+                    cause @ maybeset::Error::Limit { .. } => End::Full(error(format!("{cause}; {ADVICE}"))),
+                    cause => End::Stopped(error(cause.to_string())),
                 });
             }
             unsaved += fresh;

@@ -10,7 +10,7 @@
 use fearless_simd::{Simd, prelude::*, u64x8};
 
 use super::header::{CountingHeader, records};
-use super::{Counting, Unit, counter, units, units_mut, zeros};
+use super::{Counting, Unit, counter, occupied, units, units_mut, zeros};
 use crate::bloom::blocked::{Block, Blocked, Line};
 use crate::bloom::fill::Fill;
 use crate::bloom::guard::{Guard, Promise, Watched};
@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 use crate::key::Hashing;
 use crate::raw::overflow::{Entry, Overflow, Spill};
 use crate::raw::simd::dispatch;
-use crate::raw::{Buffer, Hashes, Part, batch};
+use crate::raw::{Buffer, Hashes, Part, batch, read_word, write_word};
 use crate::sizing::{KindInfo, Plan};
 use crate::traits::table::{Allocated, Inner, Loaded, Multiset, Removes};
 
@@ -346,8 +346,17 @@ impl Cells for Counters {
 
     #[inline]
     fn unite(&mut self, other: &Self) {
-        dispatch!(|simd| self.add_table(simd, other));
         self.marked |= other.marked;
+        if !self.marked {
+            return dispatch!(|simd| self.add_table(simd, other));
+        }
+        // Nothing can be removed any more, so a counter need only be above zero, and merging again adds nothing.
+        for (ours, theirs) in units_mut(&mut self.bytes).iter_mut().zip(units(&other.bytes)) {
+            for (lane, (held, wanted)) in occupied(ours).into_iter().zip(occupied(theirs)).enumerate() {
+                let lowest_bits = read_word(&ours[0], 8 * lane);
+                write_word(&mut ours[0], 8 * lane, lowest_bits | (wanted & !held));
+            }
+        }
     }
 
     fn clear(&mut self) {

@@ -317,7 +317,7 @@ fn recount(scheme: Fixed, plan: Plan, bytes: Buffer, overflow: Overflow, marked:
     let mut occupied = 0;
     each_bucket(scheme, &bytes, |_, values| occupied += values.into_iter().filter(|&value| value != 0).count() as u64);
     let len = overflow.iter().map(|(_, copies)| copies).fold(occupied, u64::saturating_add);
-    let counts = Counts { len, entries: occupied + overflow.len() as u64, marked };
+    let counts = Counts { len, entries: occupied + overflow.len() as u64, marked, has_surplus: false };
     Cuckoo { scheme, bytes, overflow, counts, plan }
 }
 

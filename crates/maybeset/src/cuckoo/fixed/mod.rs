@@ -117,18 +117,26 @@ impl Scheme for Fixed {
 
     #[inline(always)]
     fn other(self, Entry { bucket, value }: Entry) -> Entry {
-        // One multiply alone would space the offsets evenly, and fill the table with short cycles.
-        let product = u64::from(value as u32) * 0x9E37_79B1;
-        let scrambled = u64::from((product ^ (product >> 16)) as u32) * 0x85EB_CA6B;
-        let offset = (u64::from(scrambled as u32) * self.buckets()) >> 32;
-        // `(offset - bucket) mod m`, without a division. The comparison is signed since AVX2 has no other.
-        let wraps = if (offset as i64) < bucket as i64 { self.buckets() } else { 0 };
-        Entry { bucket: offset + wraps - bucket, value }
+        Entry { bucket: other_bucket(self.buckets(), bucket, value), value }
     }
+}
+
+/// The other bucket of a fingerprint, of which the low 32 bits count.
+#[inline(always)]
+pub(super) fn other_bucket(buckets: u64, bucket: u64, fingerprint: u64) -> u64 {
+    // One multiply alone would space the offsets evenly, and fill the table with short cycles.
+    let product = u64::from(fingerprint as u32) * 0x9E37_79B1;
+    let scrambled = u64::from((product ^ (product >> 16)) as u32) * 0x85EB_CA6B;
+    let offset = (u64::from(scrambled as u32) * buckets) >> 32;
+    // `(offset - bucket) mod m`, without a division. The comparison is signed since AVX2 has no other.
+    let wraps = if (offset as i64) < bucket as i64 { buckets } else { 0 };
+    offset + wraps - bucket
 }
 
 #[cfg(feature = "alloc")]
 impl Resize for Fixed {
+    type Bytes = crate::raw::Buffer;
+
     #[inline(always)]
     fn room(table: &Cuckoo<Self>) -> u64 {
         table.plan.capacity.saturating_sub(table.counts.len)
@@ -139,15 +147,19 @@ impl Resize for Fixed {
     }
 
     #[inline]
-    fn merged(table: &Cuckoo<Self>, other: &Cuckoo<Self>) -> Result<Cuckoo<Self>> {
+    fn check_like(table: &Cuckoo<Self>, other: &Cuckoo<Self>) -> Result<()> {
         let bits = |table: &Cuckoo<Self>| u64::from(table.scheme.packing().value_bits());
         Error::unless_same("number of buckets", table.scheme.buckets(), other.scheme.buckets())?;
-        Error::unless_same("fingerprint width", bits(table), bits(other))?;
+        Error::unless_same("fingerprint width", bits(table), bits(other))
+    }
+
+    #[inline]
+    fn merged(table: &Cuckoo<Self>, other: &Cuckoo<Self>, _: f64) -> Result<Cuckoo<Self>> {
         if table.counts.len.saturating_add(other.counts.len) > table.plan.capacity {
             return Err(Error::Full { capacity: table.plan.capacity });
         }
         let mut merged = table.try_clone()?;
-        merged.absorb(other)?;
+        merged.absorb(other, |entry| entry)?;
         Ok(merged)
     }
 

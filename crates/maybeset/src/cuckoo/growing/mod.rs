@@ -36,10 +36,16 @@
 //! removal takes the longest match. That is safe even when the entry is another key's: its owner is
 //! still covered by the shorter one, which stays.
 //!
+//! **Halving** is the reverse: an entry takes back its bucket's last bit, and drops its own last one if its slot is full.
+//!
 //! **The rate.** An entry that knows `t` bits of its address adds `2^-t / 128` to the rate, and doubling keeps
 //! that sum. Each doubling then makes room for new entries that add half of a fresh table's rate,
 //! so the slot width is budgeted for every doubling up to the limit.
 
+#[cfg(feature = "alloc")]
+mod census;
+#[cfg(feature = "alloc")]
+mod doubling;
 #[cfg(feature = "alloc")]
 mod filter;
 #[cfg(feature = "alloc")]
@@ -98,15 +104,19 @@ impl Growing {
 
     fn size(settings: &Settings, capacity: u64, rate: Option<f64>) -> Result<Plan> {
         let rate = rate.unwrap_or(DEFAULT_RATE);
-        let width = SLOT_BITS.into_iter().find(|&bits| Self::promise(bits) <= rate);
-        let width = width.ok_or_else(|| too_low(Self::promise(*SLOT_BITS.end())))?;
-        let scheme = Self::sized(capacity, width).ok_or(TOO_LARGE)?;
+        let scheme = Self::sized(capacity, Self::width_for(rate)?).ok_or(TOO_LARGE)?;
         Ok(evicting(scheme.plan(scheme.capacity(), rate), settings))
+    }
+
+    /// The narrowest slots that can promise this rate.
+    pub(crate) fn width_for(rate: f64) -> Result<u32> {
+        let width = SLOT_BITS.into_iter().find(|&bits| Self::promise(bits) <= rate);
+        width.ok_or_else(|| too_low(Self::promise(*SLOT_BITS.end())))
     }
 
     /// The entries at which it doubles: 90% of its slots. Beyond that, inserts slow down steeply.
     #[inline(always)]
-    fn capacity(self) -> u64 {
+    pub(crate) fn capacity(self) -> u64 {
         self.buckets() * SLOTS as u64 * 9 / 10
     }
 
@@ -134,6 +144,10 @@ impl Growing {
         self.weight(0) * (self.capacity().saturating_sub(entries) as f64 + 0.9 * slots * doublings / 2.0)
     }
 
+    pub(crate) fn slot_bits(self) -> u32 {
+        self.packing.value_bits()
+    }
+
     /// The address bits in a new entry, which is also the position of the marker in one that has none.
     pub(crate) fn stored_bits(self) -> u32 {
         self.stored_bits
@@ -151,6 +165,24 @@ impl Growing {
         let in_upper = if value & first == 0 { 0 } else { shorter };
         // An empty slot has no `rest` either, and is copied to both halves as the 0 that it is.
         if rest == 0 { [value; 2] } else { [shorter ^ in_upper, in_upper] }
+    }
+
+    /// The same entry in a smaller table.
+    pub(crate) fn folded(self, Entry { bucket, value }: Entry, into: Self) -> Entry {
+        let (halvings, below_tag) = (self.bucket_bits - into.bucket_bits, (2 << self.stored_bits) - 1);
+        let longer = (u128::from(bucket % (1 << halvings)) << (self.stored_bits + 1)) | u128::from(value & below_tag);
+        // If the marker has dropped off the end, the last bit becomes one.
+        let bits = (longer >> halvings) as u64 | u64::from(value.trailing_zeros() < halvings);
+        Entry { bucket: bucket >> halvings, value: (value & !below_tag) | bits }
+    }
+
+    /// The plan of this size, with another's promise and limits.
+    pub(crate) fn plan_like(self, other: &Plan) -> Plan {
+        Plan {
+            eviction_limit: other.eviction_limit,
+            memory_limit: other.memory_limit,
+            ..self.plan(self.capacity(), other.rate)
+        }
     }
 
     /// An address as a bucket, and the stored bits above a clear marker bit.

@@ -1,20 +1,20 @@
-//! Doubling a growing table, and merging two of them.
+//! Changing the size of a growing table, and merging two of them.
 
-use super::{Growing, TOO_LARGE};
-use crate::cuckoo::codec::{Writer, with_codec};
-use crate::cuckoo::query::each_bucket;
-use crate::cuckoo::{Counts, Cuckoo, Entry, Resize, SLOTS, Scheme};
+use super::census::Census;
+use super::doubling::Growth;
+use super::{BUCKET_BITS, Growing, TOO_LARGE};
+use crate::cuckoo::header::Tally;
+use crate::cuckoo::{Counts, Cuckoo, Entry, Resize, Scheme};
 use crate::error::{Error, FormatError, Result, Setting};
-use crate::raw::Buffer;
-use crate::raw::overflow::Overflow;
-use crate::raw::simd::dispatch;
-use crate::sizing::Plan;
-use crate::traits::table::Table;
+use crate::sizing::{Plan, breaks_rate};
+use crate::traits::table::{Allocated, Table};
 
 /// Old entries end up copied into `32 * rate` of the slots, so a rate above this would choke the table.
 const BEARABLE_RATE: f64 = 0.02;
 
 impl Resize for Growing {
+    type Bytes = Growth;
+
     #[inline(always)]
     fn room(table: &Cuckoo<Self>) -> u64 {
         table.plan.capacity.saturating_sub(table.counts.entries)
@@ -23,22 +23,46 @@ impl Resize for Growing {
     #[cold]
     #[inline]
     fn grow(table: &mut Cuckoo<Self>) -> Result<()> {
-        let doubled = table.doubled(table.plan)?;
+        table.settle();
         // Only a damaged or forged table is this choked, and doubling would copy its entries without end.
-        // No real one has void entries in three slots of every four.
-        if Self::room(&doubled) == 0 && Census::of(&doubled).void() > 3 * doubled.scheme.buckets() {
+        if table.bytes.is_choked {
             return Err(FormatError::Invalid("share of copied entries").into());
         }
-        *table = doubled;
-        Ok(())
+        table.begin_doubling()
+    }
+
+    #[cold]
+    #[inline]
+    fn advance(table: &mut Cuckoo<Self>) {
+        if let Some(copied) = table.bytes.advance() {
+            table.counts.entries += copied;
+            table.scheme = Self::of_plan(&table.plan);
+        }
     }
 
     #[inline]
-    fn merged(table: &Cuckoo<Self>, other: &Cuckoo<Self>) -> Result<Cuckoo<Self>> {
+    fn check_like(table: &Cuckoo<Self>, other: &Cuckoo<Self>) -> Result<()> {
+        // The width follows from the rate that a filter was made with, which a merge may since have raised.
         let bits = |table: &Cuckoo<Self>| u64::from(table.scheme.packing().value_bits());
-        Error::unless_same("rate", Setting::Rate(table.plan.rate), Setting::Rate(other.plan.rate))?;
-        Error::unless_same("slot width", bits(table), bits(other))?;
+        if bits(table) != bits(other) {
+            Error::unless_same("rate", Setting::Rate(table.plan.rate), Setting::Rate(other.plan.rate))?;
+        }
+        Error::unless_same("slot width", bits(table), bits(other))
+    }
 
+    #[inline]
+    fn grown_to(table: &Cuckoo<Self>, buckets: u64, limits: &Plan) -> Result<Cuckoo<Self>> {
+        let mut grown = table.try_clone()?;
+        grown.plan = grown.scheme.plan_like(limits);
+        while grown.scheme.buckets() < buckets {
+            grown.begin_doubling()?;
+            grown.settle();
+        }
+        Ok(grown)
+    }
+
+    #[inline]
+    fn merged(table: &Cuckoo<Self>, other: &Cuckoo<Self>, allowed: f64) -> Result<Cuckoo<Self>> {
         // In a merge the rates add, and no doubling undoes that, so work out the result first.
         let censuses = [Census::of(table), Census::of(other)];
         let entries = |scheme| censuses.iter().map(|census| census.entries_in(scheme)).sum::<u64>();
@@ -49,15 +73,17 @@ impl Resize for Growing {
             scheme = doubled;
         }
         let rate = censuses.iter().map(Census::rate).sum::<f64>() + scheme.rate_to_come(entries(scheme));
-        if rate > table.plan.rate.min(BEARABLE_RATE) {
-            return Err(Error::MergeBreaksRate { rate });
+        if rate > allowed.min(BEARABLE_RATE) {
+            return Err(breaks_rate(rate));
         }
         if entries(scheme) > scheme.capacity() {
             return Err(TOO_LARGE);
         }
 
-        let mut merged = table.grown_to(scheme, table.plan)?.map_or_else(|| table.try_clone(), Ok)?;
-        merged.absorb(other.grown_to(scheme, table.plan)?.as_ref().unwrap_or(other))?;
+        let grown = |part| Self::grown_to(part, scheme.buckets(), &table.plan);
+        let mut merged = grown(table)?;
+        let resized = (other.scheme.buckets() < scheme.buckets()).then(|| grown(other)).transpose()?;
+        merged.absorb(resized.as_ref().unwrap_or(other), |entry| entry)?;
         Ok(merged)
     }
 
@@ -65,93 +91,69 @@ impl Resize for Growing {
     fn current_rate(table: &Cuckoo<Self>) -> f64 {
         Census::of(table).rate()
     }
+
+    #[inline]
+    fn shrink(table: &mut Cuckoo<Self>) -> Result<()> {
+        table.settle();
+        let tally = Tally::of(table.scheme, &*table.bytes, table.overflow.iter());
+        if table.counts.len == 0 && tally.sole_copies == 0 {
+            table.clear();
+        }
+        // A smaller table has more doublings to come, and the promise must still cover them.
+        let (census, entries, old) = (Census::of(table), table.counts.entries, table.scheme);
+        let allowed = table.plan.rate.min(BEARABLE_RATE);
+        let fits = |scheme: &Growing| {
+            entries <= scheme.capacity() && census.rate_in(*scheme) + scheme.rate_to_come(entries) <= allowed
+        };
+        let smaller = (*BUCKET_BITS.start()..old.bucket_bits).map(|bits| Growing { bucket_bits: bits, ..old });
+        let Some(scheme) = smaller.into_iter().find(fits) else { return Ok(()) };
+
+        let mut shrunk = Cuckoo::<Self>::empty(scheme.plan_like(&table.plan))?;
+        shrunk.absorb(table, |entry| old.folded(entry, scheme))?;
+        // Copies that doubling has made get their address bits back, and then look like keys of their own.
+        let has_surplus = entries > 0 && (table.counts.has_surplus || tally.copies > table.counts.len);
+        shrunk.counts = Counts { entries: shrunk.counts.entries, has_surplus, ..table.counts };
+        *table = shrunk;
+        Ok(())
+    }
 }
 
 impl Cuckoo<Growing> {
-    /// This table at twice the size, within the limits of `plan`.
+    /// The most that its rate can come to, however many keys follow.
     #[inline]
-    fn doubled(&self, plan: Plan) -> Result<Self> {
-        let (old, scheme) = (self.scheme, self.scheme.doubled().ok_or(TOO_LARGE)?);
-        let plan = Plan {
-            eviction_limit: plan.eviction_limit,
-            memory_limit: plan.memory_limit,
-            ..scheme.plan(scheme.capacity(), plan.rate)
-        };
-        // The old table lives until the new one is whole, and its overflow is copied to be sorted.
-        let old_bytes = (self.memory() + self.overflow.len() * size_of::<(Entry, u64)>()) as u64;
+    pub(crate) fn final_rate(&self) -> f64 {
+        let census = Census::of(self);
+        census.rate() + self.scheme.rate_to_come(census.entries_in(self.scheme))
+    }
+
+    /// Makes this settled table one of twice the size, or fails and changes nothing.
+    #[inline]
+    fn begin_doubling(&mut self) -> Result<()> {
+        let (from, counts, before) = (self.scheme, self.counts, self.plan);
+        let scheme = from.doubled().ok_or(TOO_LARGE)?;
+        let plan = scheme.plan_like(&before);
+        // The old table keeps its addresses until the new one is whole, and its overflow is copied to be sorted.
+        let old_bytes =
+            (self.memory() + self.overflow.len() * size_of::<(Entry, u64)>()) as u64 + Growth::overhead(from);
         plan.check_limit(scheme.bytes() + old_bytes)?;
-        let meanwhile = Plan { memory_limit: plan.memory_limit.map(|limit| limit - old_bytes), ..plan };
-        let mut bytes = Buffer::zeroed(scheme.bytes())?;
-        let (mut writer, mut entries, table) = (Writer::new(&mut bytes), 0, &*self.bytes);
-        // An entry keeps its slot number, so the pass needs no branch and cannot run out of room.
-        with_codec!(Growing, old.packing(), |codec| dispatch!(|_| for bucket in 0..old.buckets() {
-            let mut halves = [[0; SLOTS]; 2];
-            for (slot, value) in codec.values(codec.read(table, bucket)).into_iter().enumerate() {
-                [halves[0][slot], halves[1][slot]] = old.split(value);
-                entries += u64::from(halves[0][slot] != 0) + u64::from(halves[1][slot] != 0);
-            }
-            writer.push(codec, halves[0]);
-            writer.push(codec, halves[1]);
-        }));
-        let counts = Counts { entries, ..self.counts };
-        let mut doubled = Self { scheme, bytes, overflow: Overflow::default(), counts, plan: meanwhile };
-        for (entry, copies) in self.overflow.sorted()? {
-            for (half, value) in (0..).zip(old.split(entry.value)).filter(|&(_, value)| value != 0) {
-                let placed = doubled.place_spilled(Entry { bucket: 2 * entry.bucket + half, value }, copies);
-                placed.map_err(|cause| plan.blame_limit(cause))?;
-            }
-        }
-        Ok(Self { plan, ..doubled })
-    }
+        let spilled = self.overflow.sorted()?;
+        self.bytes.begin(from, scheme.bytes())?;
 
-    /// This table at the size of `scheme`, unless it has that size already.
-    #[inline]
-    fn grown_to(&self, scheme: Growing, plan: Plan) -> Result<Option<Self>> {
-        let mut grown: Option<Self> = None;
-        while grown.as_ref().unwrap_or(self).scheme != scheme {
-            grown = Some(grown.as_ref().unwrap_or(self).doubled(plan)?);
-        }
-        Ok(grown)
-    }
-}
-
-/// How many of a table's entries have lost each number of address bits.
-struct Census {
-    scheme: Growing,
-    by_lost_bits: [u64; 65],
-}
-
-impl Census {
-    #[inline]
-    fn of(table: &Cuckoo<Growing>) -> Self {
-        // One tally per slot, so that equal neighbours do not wait on each other. Empty slots land in 64.
-        let mut tallies = [[0; 65]; SLOTS];
-        each_bucket(table.scheme, &table.bytes, |_, values| {
-            tallies.iter_mut().zip(values).for_each(|(tally, value)| tally[value.trailing_zeros() as usize] += 1);
+        let overflow = core::mem::take(&mut self.overflow);
+        self.scheme = Growing { packing: scheme.packing.slot_by_slot(), ..scheme };
+        self.plan = Plan { memory_limit: plan.memory_limit.map(|limit| limit - old_bytes), ..plan };
+        self.counts.entries = counts.entries.saturating_sub(spilled.len() as u64);
+        let placed = spilled.into_iter().try_for_each(|(entry, copies)| {
+            let mut halves = (0..).zip(from.split(entry.value)).filter(|&(_, value)| value != 0);
+            halves.try_for_each(|(half, value)| {
+                self.place_spilled(Entry { bucket: 2 * entry.bucket + half, value }, copies)
+            })
         });
-        table.overflow.iter().for_each(|(entry, _)| tallies[0][entry.value.trailing_zeros() as usize] += 1);
-        Self {
-            scheme: table.scheme,
-            by_lost_bits: core::array::from_fn(|lost| tallies.iter().map(|tally| tally[lost]).sum()),
-        }
-    }
-
-    fn counts(&self) -> impl Iterator<Item = (u32, u64)> {
-        (0..=self.scheme.stored_bits()).zip(self.by_lost_bits)
-    }
-
-    /// The entries that have no address bits left.
-    fn void(&self) -> u64 {
-        self.by_lost_bits[self.scheme.stored_bits() as usize..64].iter().sum()
-    }
-
-    fn rate(&self) -> f64 {
-        self.counts().map(|(lost, count)| count as f64 * self.scheme.weight(lost)).sum()
-    }
-
-    /// The entries that these become in a table as large or larger.
-    fn entries_in(&self, scheme: Growing) -> u64 {
-        let doublings = (scheme.buckets() / self.scheme.buckets()).ilog2();
-        self.counts().map(|(lost, count)| count << (lost + doublings).saturating_sub(scheme.stored_bits())).sum()
+        self.plan = plan;
+        placed.map_err(|cause| {
+            self.bytes.abandon();
+            (self.scheme, self.overflow, self.counts, self.plan) = (from, overflow, counts, before);
+            plan.blame_limit(cause)
+        })
     }
 }
