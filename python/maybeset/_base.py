@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+import functools
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar, cast
 
-from . import _locks, _native
+from . import _files, _locks, _native
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from ._inputs import Key
+    from ._inputs import Column, Key
 
 F = TypeVar("F", bound="Filter")
+
+Quantity: TypeAlias = int | float | str
+"""A count or a size, such as 1000, 1e6, "10M" or "1GiB"."""
 
 
 class Filter(_native.Queries):
@@ -24,13 +28,18 @@ class Filter(_native.Queries):
     _file_has_settings: ClassVar[bool] = True
     _shown: ClassVar[tuple[str, ...]] = ()
 
-    def save(self, path: _locks.Path) -> None:
+    def save(self, path: _locks.Path | _files.Writable) -> None:
         """Saves the filter atomically: whatever happens, `path` holds the old file or the whole new one.
 
         It waits for anyone who is changing that file, and keeps its owner and mode. To add to a file
         that others add to, use `maybeset.edit`.
+
+        `path` may also be a file object, open for writing bytes. That is simply written to, and left open.
         """
-        _locks.save(self, path)
+        if isinstance(path, _files.Writable) and not _files.is_path(path):
+            _files.write(path, self.to_bytes())
+        else:
+            _locks.save(self, cast(_locks.Path, path))
 
     def copy(self) -> Self:
         """An independent copy."""
@@ -48,6 +57,9 @@ class Filter(_native.Queries):
 
     def __reduce__(self) -> tuple[Any, ...]:
         keys, capacity, rate = (None, None, None) if self._file_has_settings else (self.key_type, *self._promise())
+        if "(" in (self.key_type or ""):
+            # A file may record only a hash of a nested tuple's types.
+            keys = self.key_type
         arguments = type(self), self.to_bytes(), keys, self._has_default_rate(), capacity, rate
         return _unpickle, arguments, vars(self) or None
 
@@ -82,6 +94,16 @@ class Mergeable(Filter, _native.Inserts):
 
         def add(self, key: Key, /) -> None:
             """Adds a key, or raises and changes nothing. A null is skipped."""
+
+    @classmethod
+    def from_keys(cls, column: Column, /, rate: float | None = None, **settings: Any) -> Self:
+        """A filter of a column's keys, whose capacity is the number of rows that are not null.
+
+        The column is read once, and 8 bytes are held for each row meanwhile. `settings` go to the class.
+        """
+        make = functools.partial(cast(Any, cls), rate=rate, **settings)
+        model = make(capacity=1)
+        return cast("Self", _native.fitted(model, column, lambda rows: make(capacity=rows or 1, seed=model.seed)))
 
     def __or__(self, other: Self) -> Self:
         """A new filter with the keys of both."""

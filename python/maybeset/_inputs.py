@@ -1,12 +1,16 @@
-"""Unwraps other libraries' scalars and columns into the few forms that the native module reads.
+"""Unwraps other libraries' columns and tables into the few forms that the native module reads.
 
 pandas, polars and pyarrow are never imported here: a value can be theirs only if they are loaded.
 """
 
 import array
+import datetime
+import decimal
 import functools
+import ipaddress
 import itertools
 import sys
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, MappingView, Sequence, Set
 from typing import Any, Protocol, SupportsIndex, TypeAlias
@@ -16,6 +20,8 @@ import numpy as np
 # NumPy would import this on first use, and a child that was forked meanwhile would wait for that for ever.
 from numpy import ma
 from numpy.typing import NDArray
+
+from ._scalars import in_ticks
 
 
 class _ArrowScalar(Protocol):
@@ -30,38 +36,25 @@ class _ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
 
-Key: TypeAlias = str | bytes | bytearray | memoryview | SupportsIndex | float | np.floating | _ArrowScalar | None
-"""One key. None and NaN are nulls."""
+_Text: TypeAlias = str | bytes | bytearray | memoryview
+_Number: TypeAlias = SupportsIndex | float | np.floating | np.bool_ | decimal.Decimal
+_Time: TypeAlias = datetime.date | datetime.time | np.datetime64
+_Identifier: TypeAlias = uuid.UUID | ipaddress.IPv4Address | ipaddress.IPv6Address
+
+Key: TypeAlias = _Text | _Number | _Time | _Identifier | _ArrowScalar | tuple["Key", ...] | None
+"""One key. A tuple is a key of several fields. None, NaN and NaT are nulls."""
 
 Column: TypeAlias = Iterable[Key] | _ArrowArray | _ArrowStream
-"""Many keys: any iterable, or anything that exports an Arrow column."""
+"""Many keys: any iterable, anything that exports an Arrow column, or a table whose rows are the keys."""
 
 _Mask: TypeAlias = NDArray[np.bool_] | None
 _Unwrapped: TypeAlias = tuple[str, object, _Mask]
 """The name of a form, the data in that form, and a mask that is True for nulls."""
 
-_DOUBLE_DIGITS = sys.float_info.mant_dig
+_FLATTEN = "use ravel() for each item, or numpy.rec.fromarrays(array.T) for each row"
 
-
-def unwrap_key(key: Any) -> tuple[object, int]:
-    """A key as a built-in value, with the binary digits that it was stored in if it is a float."""
-    if isinstance(key, memoryview) or (isinstance(key, np.void) and key.dtype.names is None):
-        return key.tobytes(), _DOUBLE_DIGITS
-    if isinstance(key, float):
-        return float(key), _DOUBLE_DIGITS
-    if isinstance(key, np.float16 | np.float32):
-        return float(key), np.finfo(key.dtype).nmant + 1
-    if (pandas := sys.modules.get("pandas")) and (key is pandas.NA or key is pandas.NaT):
-        return None, _DOUBLE_DIGITS
-    if key is ma.masked:
-        return None, _DOUBLE_DIGITS
-    if (pyarrow := sys.modules.get("pyarrow")) and isinstance(key, pyarrow.Scalar):
-        if isinstance(key, pyarrow.DictionaryScalar):
-            return key.value, _DOUBLE_DIGITS
-        if key.is_valid and pyarrow.types.is_floating(key.type):
-            return np.dtype(f"f{key.type.byte_width}").type(key.as_py()), _DOUBLE_DIGITS
-        return key.as_py(), _DOUBLE_DIGITS
-    raise TypeError(f"a key must be a string, bytes or an integer, not {type(key).__name__}")
+_BLOCK_ROWS = 2**16
+"""The rows of a table that are hashed at a time, where its columns are read one by one."""
 
 
 def unwrap_column(keys: Any) -> _Unwrapped:
@@ -75,11 +68,19 @@ def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if issubclass(cls, str | bytes | bytearray | memoryview):
         raise TypeError(f"expected a column of keys, not one {cls.__name__}: put a single key in a list")
+    if pandas and issubclass(cls, pandas.DataFrame):
+        return lambda keys: _from_columns([column.array for _, column in keys.items()])
+    if pandas and issubclass(cls, pandas.MultiIndex):
+        return lambda keys: _from_columns([_level(keys, level) for level in range(keys.nlevels)])
+    if polars and issubclass(cls, polars.DataFrame):
+        return lambda keys: _from_polars(keys.to_struct())
+    if polars and issubclass(cls, polars.Expr):
+        raise TypeError("only contains_many takes an expression: select the column, and pass that")
     # Iterating over most libraries' tables gives the names of their columns.
     if any(base.__name__ in ("DataFrame", "LazyFrame") for base in cls.__mro__):
-        raise TypeError("expected one column of keys, not a table")
+        raise TypeError("this table is not in memory as pandas, polars or Arrow: collect it, or pass its parts in turn")
     if issubclass(cls, ma.MaskedArray):
-        return lambda keys: _from_numpy(ma.getdata(keys), ma.getmaskarray(keys))
+        return _from_masked
     if issubclass(cls, np.ndarray | array.array):
         return lambda keys: _from_numpy(np.asarray(keys))
     if pandas and issubclass(cls, pandas.Series | pandas.Index):
@@ -100,12 +101,34 @@ def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
     return lambda keys: (form, keys, None)
 
 
+def _from_columns(columns: Sequence[Any], nulls: _Mask = None) -> _Unwrapped:
+    """The columns of a table, each of which can be sliced."""
+    if not columns:
+        raise TypeError("this table has no columns: select those that make the key")
+    if len(columns) == 1:
+        return unwrap_column(columns[0])
+    spans = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(columns[0]), _BLOCK_ROWS))
+    blocks = (([column[span] for column in columns], None if nulls is None else nulls[span]) for span in spans)
+    return "table", blocks, None
+
+
+def _level(index: Any, level: int) -> Any:
+    # The level's values would be floats if they are integers with gaps.
+    return sys.modules["pandas"].Categorical.from_codes(index.codes[level], index.levels[level])
+
+
+def _from_masked(keys: Any) -> _Unwrapped:
+    if keys.dtype.names is not None:
+        return _from_numpy(keys)
+    return _from_numpy(ma.getdata(keys), ma.getmaskarray(keys))
+
+
 def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
     dtype = keys.dtype
     if keys.ndim != 1:
-        raise TypeError(f"expected one column of keys, not an array of {keys.ndim} dimensions")
+        raise TypeError(f"expected one column of keys, not an array of {keys.ndim} dimensions: {_FLATTEN}")
     if dtype.names is not None:
-        raise TypeError("expected one column of keys, not an array of records: pick one of its fields")
+        return _from_columns([keys[name] for name in dtype.names])
     if dtype.kind in "OT" and nulls is not None:
         keys = np.where(nulls, np.array(None), keys.astype(object, copy=False))
     elif dtype.kind == "T":
@@ -113,7 +136,7 @@ def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
         slices = (keys[start : start + 4096].tolist() for start in range(0, len(keys), 4096))
         return "iterable", itertools.chain.from_iterable(slices), None
     # A field of a packed record, or another machine's byte order, is the one case for a copy.
-    if not (dtype.isnative and keys.flags.aligned) or (dtype.kind in "iufO" and keys.strides[0] % dtype.itemsize):
+    if not (dtype.isnative and keys.flags.aligned) or (dtype.kind in "iufMO" and keys.strides[0] % dtype.itemsize):
         keys = keys.astype(dtype.newbyteorder("="))
     match keys.dtype.kind:
         case "O":
@@ -124,16 +147,33 @@ def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
             return "padded bytes", keys[:, None].view(np.uint8), nulls
         case "V":
             return "bytes", keys[:, None].view(np.uint8), nulls
+        case "M":
+            form, ticks, unit = in_ticks(keys)
+            return f"{form}s", (ticks, unit), nulls
+        case "b":
+            return "booleans", keys.view(np.uint8), nulls
         case _:
             return "numbers", keys, nulls
 
 
 def _from_polars(keys: Any) -> _Unwrapped:
-    # polars exports objects as their addresses, and its null type with a buffer that Arrow forbids.
-    polars = sys.modules["polars"]
-    if type(keys.dtype) in (polars.Object, polars.Null):
-        return "iterable", keys, None
-    return "arrow stream", keys.__arrow_c_stream__(), None
+    form = _polars_form(keys.dtype)
+    if form == "table":
+        return _from_columns(keys.struct.unnest().get_columns(), keys.is_null().to_numpy() if keys.null_count() else None)
+    return form, keys if form == "iterable" else keys.__arrow_c_stream__(), None
+
+
+def _polars_form(dtype: Any) -> str:
+    match type(dtype).__name__:
+        # polars exports objects as their addresses, and its null type with a buffer that Arrow forbids.
+        case "Object" | "Null":
+            return "iterable"
+        case "Int128" | "UInt128":
+            return "int128 stream"
+        case "Struct" if any(_polars_form(field.dtype) != "arrow stream" for field in dtype.fields):
+            return "table"
+        case _:
+            return "arrow stream"
 
 
 def _from_series(keys: Any) -> _Unwrapped:
@@ -145,12 +185,17 @@ def _from_pandas(keys: Any) -> _Unwrapped:
     arrays = sys.modules["pandas"].arrays
     if isinstance(keys, arrays.ArrowExtensionArray):
         return unwrap_column(keys.__arrow_array__())
-    if isinstance(keys, arrays.IntegerArray | arrays.FloatingArray):
+    if isinstance(keys, arrays.DatetimeArray):
+        # Asked for this type, pandas gives the instants in UTC, and not an object for each.
+        return _from_numpy(keys.to_numpy(keys.dtype.base))
+    if isinstance(keys, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
         nulls = keys.isna()
-        return _from_numpy(keys.to_numpy(keys.dtype.numpy_dtype, na_value=0), nulls if nulls.any() else None)
+        return _from_numpy(keys.to_numpy(keys.dtype.numpy_dtype, na_value=False), nulls if nulls.any() else None)
     if isinstance(keys, arrays.Categorical) and len(keys.categories):
         if isinstance(keys.categories.array, arrays.ArrowExtensionArray):
             return unwrap_column(sys.modules["pyarrow"].array(keys))
+        if isinstance(keys.categories.array, arrays.DatetimeArray):
+            return _from_pandas(keys.categories.array.take(keys.codes, allow_fill=True))
         return _from_numpy(keys.categories.to_numpy()[keys.codes], keys.codes < 0)
     if isinstance(keys, arrays.SparseArray) and keys.dtype.kind == "f":
         # Left alone, pandas widens these floats, which would hide what they have already lost.

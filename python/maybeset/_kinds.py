@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from . import _native
-from ._base import Counted, Intersectable, Mergeable, Multiset, wrap
+from ._base import Counted, Intersectable, Mergeable, Multiset, Quantity, wrap
 from ._inputs import Key
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-KeyType: TypeAlias = Literal["text", "int", "loose", "hex"]
+KeyType: TypeAlias = str
+"""The name of a key type, such as "text" or "uuid", or those of several fields, such as "text,int"."""
 ForeignKeyType: TypeAlias = Literal["text", "int", "int32", "hex-upper"]
 Format: TypeAlias = Literal["parquet", "guava", "guava32", "spark", "spark-v1", "dcso"]
 Seed: TypeAlias = int | Literal["random"]
@@ -25,10 +26,11 @@ class BloomFilter(Intersectable):
     Give two of `capacity`, `rate` and `memory`, and the third follows.
 
     Args:
-        capacity: The number of distinct keys to hold.
+        capacity: The number of distinct keys to hold, such as 1000, 1e6 or "10M".
         rate: The false-positive rate at that capacity, 0.01 by default.
-        memory: A budget in bytes, which the filter never passes.
-        keys: "text", "int", "loose" or "hex". By default the first key decides between the first two.
+        memory: A budget in bytes, or as text such as "1GiB", which the filter never passes.
+        keys: "text", "loose", "hex", "int", "int128", "decimal", "uuid", "ip", "time", "date", "time-of-day" or
+            "bool", or the types of several fields, such as "text,int". By default the first key decides.
         seed: The seed of the hash, or "random". Filters merge only if their seeds are equal.
     """
 
@@ -36,10 +38,10 @@ class BloomFilter(Intersectable):
 
     def __new__(
         cls,
-        capacity: int | None = None,
+        capacity: Quantity | None = None,
         rate: float | None = None,
         *,
-        memory: int | None = None,
+        memory: Quantity | None = None,
         keys: KeyType | None = None,
         seed: Seed = 0,
     ) -> Self:
@@ -56,10 +58,10 @@ class SplitBloomFilter(Intersectable):
 
     def __new__(
         cls,
-        capacity: int | None = None,
+        capacity: Quantity | None = None,
         rate: float | None = None,
         *,
-        memory: int | None = None,
+        memory: Quantity | None = None,
         keys: KeyType | None = None,
         seed: Seed = 0,
     ) -> Self:
@@ -78,12 +80,12 @@ class ClassicBloomFilter(Intersectable):
 
     def __new__(
         cls,
-        capacity: int | None = None,
+        capacity: Quantity | None = None,
         rate: float | None = None,
         *,
-        bits: int | None = None,
+        bits: Quantity | None = None,
         hashes: int | None = None,
-        memory: int | None = None,
+        memory: Quantity | None = None,
         keys: KeyType | None = None,
         seed: Seed = 0,
     ) -> Self:
@@ -103,10 +105,10 @@ class CountingBloomFilter(Multiset):
 
     def __new__(
         cls,
-        capacity: int | None = None,
+        capacity: Quantity | None = None,
         rate: float | None = None,
         *,
-        memory: int | None = None,
+        memory: Quantity | None = None,
         keys: KeyType | None = None,
         seed: Seed = 0,
     ) -> Self:
@@ -133,14 +135,14 @@ class CuckooFilter(Counted, Multiset):
 
     def __new__(
         cls,
-        capacity: int | None = None,
+        capacity: Quantity | None = None,
         rate: float | None = None,
         *,
         fingerprint_bits: int | None = None,
         semi_sorted: bool = False,
         eviction_limit: int | None = None,
-        memory_limit: int | None = None,
-        memory: int | None = None,
+        memory_limit: Quantity | None = None,
+        memory: Quantity | None = None,
         keys: KeyType | None = None,
         seed: Seed = 0,
     ) -> Self:
@@ -172,9 +174,9 @@ class GrowingCuckooFilter(Counted, Multiset):
         cls,
         rate: float | None = None,
         *,
-        capacity: int | None = None,
+        capacity: Quantity | None = None,
         eviction_limit: int | None = None,
-        memory_limit: int | None = None,
+        memory_limit: Quantity | None = None,
         keys: KeyType | None = None,
         seed: Seed = 0,
     ) -> Self:
@@ -245,7 +247,7 @@ class ForeignFilter(Mergeable):
     _shown = ("format",)
 
     def __new__(
-        cls, format: Format, capacity: int, rate: float | None = None, *, keys: ForeignKeyType, seed: int = 0
+        cls, format: Format, capacity: Quantity, rate: float | None = None, *, keys: ForeignKeyType, seed: int = 0
     ) -> Self:
         if format not in FORMATS:
             raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")

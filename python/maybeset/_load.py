@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
-from . import _kinds, _native
-from ._base import Filter, wrap
+from . import _files, _kinds, _native
+from ._base import Filter, Quantity, wrap
 from ._locks import Path, editing, locked
 
 _CLASSES: dict[str, type[Filter]] = {
@@ -21,10 +21,10 @@ _CLASSES: dict[str, type[Filter]] = {
 
 
 def load(
-    path: Path,
+    path: Path | _files.Readable,
     *,
     mmap: bool = False,
-    limit: int | None = None,
+    limit: Quantity | None = None,
     keys: str | None = None,
     rate: float | None = None,
     column: str | None = None,
@@ -32,7 +32,7 @@ def load(
     """Reads and verifies a file, and returns a filter of whichever class it holds.
 
     Args:
-        path: The file.
+        path: The file, or a file object that is open for reading bytes, which is read to its end.
         mmap: Maps the file, so that processes share one copy. Changing the filter never changes the
             file. Nothing may rewrite the file in place meanwhile; `save` replaces it, which is safe.
         limit: Raises `LimitError` for a file of more bytes than this, or a PSC1 filter that may grow
@@ -44,19 +44,25 @@ def load(
             that records one is checked against it. Giving it also accepts that rate for `first_seen`.
         column: For a whole Parquet file, the column whose filters to read, if several have them.
     """
-    return _described(_native.open(path, mmap, limit, column), keys, rate)
+    if _files.is_path(path) or not isinstance(path, _files.Readable):
+        return _described(_native.open(cast(Path, path), mmap, limit, column), keys, rate)
+    if mmap:
+        raise TypeError("mmap=True needs a path, not a file object")
+    data = _files.read(path, None if limit is None else _native.size("limit", limit))
+    return from_bytes(data, limit=limit, keys=keys, rate=rate, column=column)
 
 
 def from_bytes(
     data: bytes | bytearray | memoryview,
     *,
-    limit: int | None = None,
+    limit: Quantity | None = None,
     keys: str | None = None,
     rate: float | None = None,
+    column: str | None = None,
 ) -> Any:
     """Verifies the bytes of a file, and copies the filter out of them. The options are those of `load`."""
     data = data if isinstance(data, bytes) else memoryview(data).tobytes()
-    return _described(_native.decode(data, limit=limit), keys, rate)
+    return _described(_native.decode(data, limit=limit, column=column), keys, rate)
 
 
 @contextlib.contextmanager
@@ -64,7 +70,7 @@ def edit(
     path: Path,
     *,
     default: Filter | None = None,
-    limit: int | None = None,
+    limit: Quantity | None = None,
     keys: str | None = None,
     rate: float | None = None,
 ) -> Iterator[Any]:

@@ -2,70 +2,13 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-
-/// Reads a whole number, which may end in `k`, `M`, `G` or `T`.
-pub fn parse_count(text: &str) -> Result<u64> {
-    let text = tidy(text);
-    if let Ok(exact) = text.parse() {
-        return Ok(exact);
-    }
-    let (digits, power) = split_prefix(&text);
-    let value = decimal(digits, 3 * power).context("expected a number such as 10000000, 10_000_000, 10M or 1e7")?;
-    ensure!(value.fract() == 0.0, "expected a whole number");
-    whole(value)
-}
-
-/// Reads a number of bytes. `MB` and `M` are powers of 1000, and `MiB` is a power of 1024.
-pub fn parse_size(text: &str) -> Result<u64> {
-    let text = tidy(text);
-    let text = text.strip_suffix('b').unwrap_or(&text);
-    let value = match text.strip_suffix('i').map(split_prefix) {
-        Some((digits, power @ 1..)) => decimal(digits, 0).map(|value| value * 1024f64.powi(power)),
-        _ => {
-            let (digits, power) = split_prefix(text);
-            decimal(digits, 3 * power)
-        }
-    };
-    whole(value.context("expected a size such as 512MiB, 2GB or 1000000")?)
-}
-
-/// Reads a false-positive rate, as a fraction or a percentage.
-pub fn parse_rate(text: &str) -> Result<f64> {
-    let text = tidy(text);
-    let value = text.strip_suffix('%').map_or_else(|| decimal(&text, 0), |digits| decimal(digits, -2));
-    let rate = value.context("expected a rate such as 0.001, 0.1% or 1e-3")?;
-    ensure!(rate > 0.0 && rate < 1.0, "the rate must be above 0 and below 1, such as 0.01 or 1%");
-    Ok(rate)
-}
+use anyhow::{Context, Result};
+pub use maybeset::{parse_count, parse_rate, parse_size};
 
 /// Reads a length of time, such as `10m` or `1h30m`. A bare number is seconds.
 pub fn parse_duration(text: &str) -> Result<Duration> {
     let duration = humantime::parse_duration(text).or_else(|_| parse_count(text).map(Duration::from_secs));
     duration.ok().context("expected a time such as 30s, 10m or 1h")
-}
-
-fn tidy(text: &str) -> String {
-    text.trim().replace('_', "").to_ascii_lowercase()
-}
-
-/// Takes off a final metric prefix, and gives it as a power of a thousand.
-fn split_prefix(text: &str) -> (&str, i32) {
-    (1..)
-        .zip(['k', 'm', 'g', 't'])
-        .find_map(|(power, unit)| Some((text.strip_suffix(unit)?, power)))
-        .unwrap_or((text, 0))
-}
-
-/// `text` times `10^shift`, rounded once, so that `0.7%` is the very same number as `0.007`.
-fn decimal(text: &str, shift: i32) -> Option<f64> {
-    let (digits, exponent) = text.trim_end().split_once('e').unwrap_or((text.trim_end(), "0"));
-    format!("{digits}e{}", exponent.parse::<i32>().ok()?.checked_add(shift)?).parse().ok()
-}
-
-fn whole(value: f64) -> Result<u64> {
-    ensure!((0.0..u64::MAX as f64).contains(&value), "expected a number from 0 to 2^64 - 1");
-    Ok(value as u64)
 }
 
 /// A rate to three digits, in a form that [`parse_rate`] reads.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maybeset::{Error as Cause, Setting};
+use maybeset::{Encoding, Error as Cause, Setting};
 use pyo3::exceptions::{PyKeyError, PyMemoryError, PyOSError, PyTypeError, PyValueError};
 use pyo3::import_exception;
 use pyo3::prelude::*;
@@ -65,7 +65,13 @@ pub fn raise_for_file(path: &Path, cause: Cause) -> PyErr {
 
 fn with_message(cause: Cause, message: String) -> PyErr {
     match cause {
-        Cause::Mismatch { expected: Setting::Encoding(_), .. } | Cause::Unsupported(_) => PyTypeError::new_err(message),
+        Cause::Mismatch { expected: Setting::Encoding(Encoding::Custom(_)), .. } => PyTypeError::new_err(format!(
+            "{message}; if its keys are nested tuples, name their types when you load it, as in keys=\"text,(int,int)\""
+        )),
+        Cause::Mismatch { expected: Setting::Encoding(expected), .. } => {
+            PyTypeError::new_err(format!("{message}; a filter has one key type, so convert the keys to {expected}"))
+        }
+        Cause::Unsupported(_) => PyTypeError::new_err(message),
         Cause::InvalidArgument(_)
         | Cause::InvalidKey(_)
         | Cause::RateTooLow { .. }

@@ -10,13 +10,16 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
 use crate::error::{Error, FilterFullError, FormatError, LimitError};
+use crate::key::Standard;
 
-/// NumPy's scalar types, and our helpers that are written in Python.
+/// The types of keys, and our helpers that are written in Python.
 pub struct Imports {
     pub int64: Py<PyAny>,
     pub integer: Py<PyAny>,
     pub timedelta64: Py<PyAny>,
     pub bytes_: Py<PyAny>,
+    pub standard: Standard,
+    pub expression: Py<PyAny>,
     pub rest: Py<PyAny>,
     pub unwrap_key: Py<PyAny>,
     pub unwrap_column: Py<PyAny>,
@@ -38,8 +41,10 @@ pub fn load(py: Python<'_>) -> PyResult<()> {
         integer: numpy.getattr("integer")?.unbind(),
         timedelta64: numpy.getattr("timedelta64")?.unbind(),
         bytes_: numpy.getattr("bytes_")?.unbind(),
+        standard: Standard::load(py)?,
+        expression: py.import("maybeset._polars")?.getattr("expression")?.unbind(),
         rest: py.import("maybeset._errors")?.getattr("Rest")?.unbind(),
-        unwrap_key: inputs.getattr("unwrap_key")?.unbind(),
+        unwrap_key: py.import("maybeset._scalars")?.getattr("unwrap_key")?.unbind(),
         unwrap_column: inputs.getattr("unwrap_column")?.unbind(),
     };
     IMPORTS.get_or_init(py, || imports);

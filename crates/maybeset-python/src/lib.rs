@@ -30,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use crate::file::FileLock;
     #[pymodule_export]
-    use crate::open::{build, build_layered, decode, open};
+    use crate::open::{build, build_layered, count, decode, fitted, open, size};
     #[pymodule_export]
     use crate::raw::method::add_method;
     #[pymodule_export]

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use maybeset::{AnyFilter, Builder, Encoding, Kind, LayeredCuckooFilter, Load};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyFloat, PyString};
 
-use crate::error::{raise_for_file, raise_opening};
+use crate::classes::Queries;
+use crate::column;
+use crate::error::{raise, raise_for_file, raise_opening};
 use crate::shared::Shared;
 
 /// An empty filter of the named kind. Each setting that is not `None` goes to the builder.
@@ -30,19 +32,34 @@ pub fn build(py: Python<'_>, kind: &str, keys: Option<&str>, settings: Option<Bo
 
 fn set(builder: Builder<AnyFilter>, name: &str, value: &Bound<'_, PyAny>) -> PyResult<Builder<AnyFilter>> {
     Ok(match name {
-        "capacity" => builder.capacity(argument(name, value)?),
+        "capacity" => builder.capacity(count(name, value)?),
         "rate" => builder.rate(argument(name, value)?),
-        "memory" => builder.memory(argument(name, value)?),
+        "memory" => builder.memory(size(name, value)?),
         "seed" if value.eq("random")? => builder.random_seed(),
         "seed" => builder.seed(argument(name, value)?),
-        "bits" => builder.bits(argument(name, value)?),
+        "bits" => builder.bits(count(name, value)?),
         "hashes" => builder.hashes(argument(name, value)?),
         "fingerprint_bits" => builder.fingerprint_bits(argument(name, value)?),
         "semi_sorted" => builder.semi_sorted(argument(name, value)?),
         "eviction_limit" => builder.eviction_limit(argument(name, value)?),
-        "memory_limit" => builder.memory_limit(argument(name, value)?),
+        "memory_limit" => builder.memory_limit(size(name, value)?),
         _ => return Err(PyTypeError::new_err(format!("unknown setting {name}"))),
     })
+}
+
+/// Hashes a column as `model` would, and puts it in the filter that `make` gives for that many keys.
+#[pyfunction]
+pub fn fitted<'py>(
+    model: &Queries,
+    keys: &Bound<'py, PyAny>,
+    make: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, Queries>> {
+    let batch = column::read_whole(keys, &model.0)?;
+    let filter = make.call1((batch.keys().len(),))?.cast_into::<Queries>()?;
+    let leased = filter.get().0.lease(keys.py());
+    let outcome = keys.py().detach(|| leased.write(None, |filter| filter.insert_many(batch.keys())));
+    drop(leased);
+    outcome.map(|()| filter).map_err(|stop| raise(stop.cause))
 }
 
 /// An empty layered filter.
@@ -76,28 +93,51 @@ pub fn open(
 
 /// The filter in the bytes of a file. A pickle also knows whether it has the `default_rate`.
 #[pyfunction]
-#[pyo3(signature = (data, *, limit=None, default_rate=None))]
+#[pyo3(signature = (data, *, limit=None, column=None, default_rate=None))]
 pub fn decode(
     py: Python<'_>,
     data: &[u8],
     limit: Option<Bound<'_, PyAny>>,
+    column: Option<&str>,
     default_rate: Option<bool>,
 ) -> PyResult<Shared> {
     let load = loader(limit)?;
-    let shared = Shared::loaded(py.detach(|| load.from_bytes(data)).map_err(raise_opening)?);
+    let filter =
+        py.detach(|| column.map_or_else(|| load.from_bytes(data), |column| load.column_from_bytes(data, column)));
+    let shared = Shared::loaded(filter.map_err(raise_opening)?);
     let default_rate = default_rate.unwrap_or(shared.default_rate);
     Ok(shared.with_default_rate(default_rate))
 }
 
 /// The choices for reading a file of at most `limit` bytes.
 pub fn loader(limit: Option<Bound<'_, PyAny>>) -> PyResult<Load> {
-    limit.map_or(Ok(Load::new()), |limit| Ok(Load::new().limit(argument("limit", &limit)?)))
+    limit.map_or(Ok(Load::new()), |limit| Ok(Load::new().limit(size("limit", &limit)?)))
 }
 
 /// The encoding that `keys=` names.
 pub fn encoding(name: &str) -> PyResult<Encoding> {
-    let known = "text, int, loose or hex (for a foreign format: text, int, int32 or hex-upper)";
+    let known = "text, loose, hex, int, int128, decimal, uuid, ip, time, date, time-of-day or bool, \
+                 or a list of those such as \"text,int\" (for a foreign format: text, int, int32 or hex-upper)";
     Encoding::from_name(name).ok_or_else(|| PyValueError::new_err(format!("keys must be {known}, not {name:?}")))
+}
+
+/// A number of things: an integer, a whole float, or text such as "10M".
+#[pyfunction]
+pub fn count(name: &str, value: &Bound<'_, PyAny>) -> PyResult<u64> {
+    quantity(name, value, maybeset::parse_count)
+}
+
+/// A number of bytes: an integer, a float, or text such as "1GiB".
+#[pyfunction]
+pub fn size(name: &str, value: &Bound<'_, PyAny>) -> PyResult<u64> {
+    quantity(name, value, maybeset::parse_size)
+}
+
+fn quantity(name: &str, value: &Bound<'_, PyAny>, parse: fn(&str) -> maybeset::Result<u64>) -> PyResult<u64> {
+    if !(value.is_instance_of::<PyString>() || value.is_instance_of::<PyFloat>()) {
+        return argument(name, value);
+    }
+    parse(value.str()?.to_str()?).map_err(|cause| PyValueError::new_err(format!("{name}: {cause}")))
 }
 
 /// Converts an argument, with an error that names it.

@@ -50,6 +50,9 @@
 //! | `serde` | `Serialize` and `Deserialize`, as the bytes of the file |
 //! | `foreign` | the Bloom filters of Parquet, Guava, Spark and DCSO: see [`ForeignFilter`] |
 //! | `loose` | [`Loose`] keys, with the Unicode tables that they need |
+//! | `uuid` | `Uuid` as a [`Key`] |
+//! | `jiff` | jiff's instants, dates and times as keys |
+//! | `decimal` | a [`Decimal`] from text |
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // Without these features, some of the code that serves files and changes tables has no caller.
@@ -96,14 +99,16 @@ pub use container::Load;
 pub use container::{Draft, LockedFile};
 #[cfg(feature = "alloc")]
 pub use cuckoo::{fixed::CuckooFilter, growing::GrowingCuckooFilter};
-pub use encoding::Encoding;
+pub use encoding::{Encoding, FieldTypes};
 pub use error::{BatchError, Error, FormatError, Result, Setting, ShareError};
 #[cfg(feature = "loose")]
 pub use key::Loose;
 #[cfg(feature = "alloc")]
 pub use key::{AnyKey, Hex};
-pub use key::{AsKey, Fields, Hashed, Key, KeyHasher, Prehashed};
+pub use key::{AsKey, Decimal, Fields, Hashed, Key, KeyHasher, Prehashed};
 pub use raw::simd;
+#[cfg(feature = "alloc")]
+pub use sizing::units::{parse_count, parse_rate, parse_size};
 pub use sizing::{Builder, DEFAULT_RATE, Plan, hash_floor};
 pub use traits::{Ask, Insert, Merge, Remove, TypedFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]

@@ -15,13 +15,14 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, overload
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 
-from .._base import Mergeable
+from .. import _native
+from .._base import Mergeable, Quantity
 from .._errors import Error
 from .._kinds import BloomFilter, GrowingCuckooFilter
 from . import _parcels
-from ._keys import KeyField, resolve
+from ._keys import Columns, KeyColumn
 from ._limits import Limit, build_limit
 from ._parcels import Notice, task_number
 
@@ -31,8 +32,8 @@ M = TypeVar("M", bound=Mergeable)
 @overload
 def build(
     df: DataFrame,
-    column: str | Column,
-    capacity: int | None = None,
+    column: Columns,
+    capacity: Quantity | None = None,
     rate: float | None = None,
     *,
     kind: type[M],
@@ -40,22 +41,22 @@ def build(
 ) -> M: ...
 @overload
 def build(
-    df: DataFrame, column: str | Column, capacity: int | None = None, rate: float | None = None, **settings: Any
+    df: DataFrame, column: Columns, capacity: Quantity | None = None, rate: float | None = None, **settings: Any
 ) -> BloomFilter: ...
 def build(
     df: DataFrame,
-    column: str | Column,
-    capacity: int | None = None,
+    column: Columns,
+    capacity: Quantity | None = None,
     rate: float | None = None,
     *,
     kind: Callable[..., Mergeable] = BloomFilter,
     **settings: Any,
 ) -> Mergeable:
-    """A filter of the keys in one column, built on the executors. The rows are computed once.
+    """A filter of a DataFrame's keys, built on the executors. The rows are computed once.
 
     Args:
         df: The rows.
-        column: The keys: strings, binary, integers or whole floats. Nulls and NaN are skipped.
+        column: The keys, or a list of columns that together make a key. Nulls and NaN are skipped, except as fields.
         capacity: The number of keys. By default it is the number of rows that are not null.
         rate: The false-positive rate, 0.01 by default. `drop` needs a filter for which it was given.
         kind: The class of the filter.
@@ -66,13 +67,12 @@ def build(
         FilterFullError: There are too many keys for the capacity.
         LimitError: The filter is too large for Spark's memory settings.
     """
-    keys = df.select(resolve(df, column))
-    field = KeyField(keys)
+    field = KeyColumn.of(df, column)
+    capacity = None if capacity is None else _native.count("capacity", capacity)
     settings["keys"] = settings.get("keys") or field.key_type
     # A trial reports bad settings before any work is done, and draws a random seed only once.
     trial = kind(capacity=1 if capacity is None else capacity, rate=rate, **settings)
-    keys = keys.toDF("key")
-    keys = keys.select(field.read(keys.key, trial.key_type).alias("key"))
+    keys = df.select(field.read(trial.key_type).alias("key"))
     limit = build_limit(df.sparkSession)
     limit.check(trial)
     if settings.get("memory_limit") is not None:

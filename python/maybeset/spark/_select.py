@@ -15,15 +15,18 @@ from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from .._base import Filter
 from .._threads import set_threads
-from ._keys import KeyField, resolve
+from . import _pandas
+from ._keys import Columns, KeyColumn
 from ._limits import broadcast_limit, is_classic
 
 _INLINE_BYTES = 2**20
 """Over Spark Connect, a filter up to this size travels in the plan, which is sent again with every request."""
 
 
-def keep(df: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
+def keep(df: DataFrame, column: Columns, filter: Filter) -> DataFrame:
     """The rows whose key may be in the filter, as it is now. Rows with a null key are dropped.
+
+    `column` is as for `build`.
 
     Rows whose key is NaN are kept, since a join can match them and the filter cannot tell.
 
@@ -34,7 +37,7 @@ def keep(df: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
     return df.where(_matches(df, column, filter, nan_matches=True))
 
 
-def drop(df: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
+def drop(df: DataFrame, column: Columns, filter: Filter) -> DataFrame:
     """The rows whose key is certainly not in the filter, as it is now. Rows whose key is null or NaN are kept.
 
     Other rows are lost at the filter's rate.
@@ -47,10 +50,9 @@ def drop(df: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
     return df.where(~_matches(df, column, filter, nan_matches=False))
 
 
-def _matches(df: DataFrame, column: str | Column, filter: Filter, nan_matches: bool) -> Column:
-    column = resolve(df, column)
-    field = KeyField(df.select(column))
-    keys = field.read(column, filter.key_type)
+def _matches(df: DataFrame, column: Columns, filter: Filter, nan_matches: bool) -> Column:
+    field = KeyColumn.of(df, column)
+    keys, kind = field.read(filter.key_type), field.type
     fetch = _share(df.sparkSession, filter)
 
     def contains(keys: pa.Array | pd.Series) -> NDArray[np.bool_]:
@@ -64,16 +66,27 @@ def _matches(df: DataFrame, column: str | Column, filter: Filter, nan_matches: b
     def ask_pandas(keys: pd.Series) -> pd.Series:
         return pd.Series(contains(keys))
 
+    def ask_packed(*parts: pd.Series) -> pd.Series:
+        return pd.Series(contains(_pandas.unpack(iter(parts), kind)))
+
     has_arrow = _has_arrow_udf(df.sparkSession)
     boolean = types.BooleanType()
-    ask = functions.arrow_udf(ask_arrow, boolean) if has_arrow else functions.pandas_udf(ask_pandas, boolean)
-    if field.is_float or filter.key_type in ("int32", "hex", "hex-upper"):
-        # Some such values are not keys, and raise. This stops Spark from asking about rows that a join removes.
-        ask = ask.asNondeterministic()
-    if field.is_integer and not has_arrow:
+    if has_arrow:
+        ask, arguments = functions.arrow_udf(ask_arrow, boolean), [keys]
+    elif field.is_integer:
         # One null would make pandas turn a whole batch of integers into floats, and round the large ones.
-        return keys.isNotNull() & ask(functions.coalesce(keys, functions.lit(0)))
-    found = ask(keys)
+        ask, arguments = functions.pandas_udf(ask_pandas, boolean), [functions.coalesce(keys, functions.lit(0))]
+    elif field.is_float or field.key_type == "text":
+        ask, arguments = functions.pandas_udf(ask_pandas, boolean), [keys]
+    else:
+        kind = df.select(keys).schema[0].dataType
+        ask, arguments = functions.pandas_udf(ask_packed, boolean), _pandas.pack(keys, kind)
+    if field.may_fail(filter.key_type):
+        # This stops Spark from asking about rows that a join removes.
+        ask = ask.asNondeterministic()
+    found = ask(*arguments)
+    if field.is_integer and not has_arrow:
+        return keys.isNotNull() & found
     return found | functions.isnan(keys) if field.is_float and nan_matches else found
 
 

@@ -54,7 +54,7 @@ impl Change {
         let name = self.filter.display();
         let (target, filter) = Target::update(&self.filter)?;
         let mut filter = filter.with_context(|| format!("{name}: no such file: `maybeset build` makes a filter"))?;
-        let keys = batch_for(&mut filter, self.keys, &self.filter)?;
+        let keys = batch_for(&mut filter, self.keys, &self.input.layout, &self.filter)?;
         promise.bind(&mut filter, &self.filter)?;
         attempt(&mut filter, &keys).with_context(|| name.to_string())?;
         let mut stream = Stream::start(self.input, keys, Purpose::Store, false)?;

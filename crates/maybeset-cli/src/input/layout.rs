@@ -1,6 +1,7 @@
 //! The options that say where the keys are.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use maybeset::FieldTypes;
 use regex::bytes::Regex;
 
 use super::lines::{Fields, JsonPath};
@@ -10,17 +11,17 @@ use super::table::Column;
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct Layout {
-    /// Take the key from this blank-separated field, counted from 1. N- takes every field from N on
+    /// Take the key from this blank-separated field, counted from 1. N- takes every field from N on. Repeat it for a key of several fields
     #[arg(long, value_name = "N[-]", group = "place")]
-    pub field: Option<Fields>,
+    pub field: Vec<Fields>,
 
-    /// Read JSON Lines, and take keys from this path, such as user.email
+    /// Read JSON Lines, and take keys from this path, such as user.email. Repeat it for a key of several fields
     #[arg(long, value_name = "PATH", group = "place")]
-    pub json: Option<JsonPath>,
+    pub json: Vec<JsonPath>,
 
-    /// Read CSV or TSV, and take keys from the column with this name, or this number from 1
+    /// Read CSV or TSV, and take keys from the column with this name, or this number from 1. Repeat it for a key of several fields
     #[arg(long, value_name = "NAME|NUMBER", group = "place")]
-    pub column: Option<Column>,
+    pub column: Vec<Column>,
 
     /// Take every match in the line, field, value or cell as a key, or the match's first group
     #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true)]
@@ -66,6 +67,24 @@ pub struct TableOptions {
 }
 
 impl Layout {
+    /// The number of values that make one key.
+    pub fn places(&self) -> usize {
+        (self.field.len() + self.json.len() + self.column.len()).max(1)
+    }
+
+    /// Fails if a key of several fields could have no single meaning.
+    pub fn check(&self) -> Result<()> {
+        if self.places() > 1 {
+            ensure!(self.places() <= FieldTypes::MAX, "a key has {} fields at most", FieldTypes::MAX);
+            ensure!(self.pattern.is_none(), "--match searches one value, so it cannot make a key of several fields");
+            ensure!(
+                !self.field.iter().any(Fields::is_range),
+                "in a key of several fields, give each as --field N, not N-"
+            );
+        }
+        Ok(())
+    }
+
     /// The byte that ends a line.
     pub fn terminator(&self) -> u8 {
         if self.null { 0 } else { b'\n' }

@@ -37,7 +37,7 @@ impl<R: Read> Reader<R> {
         Self {
             text,
             name: name.into(),
-            table: layout.column.clone().map(|column| Table::new(column, layout.table, layout.comment)),
+            table: Table::new(&layout.column, layout.table, layout.comment),
             terminator: layout.terminator(),
             mac: layout.null.then_some(false),
             carried: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use maybeset::{AnyKey, Encoding, KeyBatch};
+use maybeset::{AnyKey, Encoding, FieldTypes, KeyBatch};
 use regex::bytes::Regex;
 
 use super::Layout;
@@ -61,6 +61,10 @@ pub(super) struct Found {
     keys: KeyBatch,
     pattern: Option<Regex>,
     refuses_nul: bool,
+    /// For each field of a key, whether it is text, in which blanks alone are a value.
+    text_fields: Vec<bool>,
+    /// A bit for each field that has ever had a value.
+    pub filled_fields: u32,
     /// The text of all the batch's keys, if it will be printed.
     pub spellings: Option<Spellings>,
 }
@@ -78,6 +82,8 @@ impl Records {
             keys: keys.clone(),
             pattern: layout.pattern.clone(),
             refuses_nul: !matches!(purpose, Purpose::Ask | Purpose::AskAndShow),
+            text_fields: text_fields(keys.encoding()),
+            filled_fields: 0,
             spellings: (purpose == Purpose::AskAndShow).then(Spellings::default),
         };
         Self {
@@ -191,13 +197,31 @@ impl Found {
         if value.trim_ascii().is_empty() { Ok(()) } else { self.take_exact(value) }
     }
 
+    /// Takes these values as the fields of one key. `None` is a null, and so are blanks where a field is not text.
+    pub fn take_fields<'a>(&mut self, values: impl Iterator<Item = Option<&'a [u8]>> + Clone) -> Result<(), String> {
+        let mut fields = [None; FieldTypes::MAX];
+        for (index, (value, &is_text)) in values.clone().zip(&self.text_fields).enumerate() {
+            let Some(value) = value.filter(|value| is_text || !value.trim_ascii().is_empty()) else { continue };
+            if self.refuses_nul && value.contains(&0) {
+                return Err(has_nul(value));
+            }
+            fields[index] = Some(AnyKey::Typed(value));
+            self.filled_fields |= 1 << index;
+        }
+        let values = values.map(Option::unwrap_or_default);
+        self.keys
+            .push(AnyKey::Fields(&fields[..self.text_fields.len()]))
+            .map_err(|cause| format!("{}: {cause}", Vec::from_iter(values.clone().map(quoted)).join(", ")))?;
+        self.spellings.as_mut().map_or(Ok(()), |spellings| spellings.push(&Vec::from_iter(values).join(&b'\t')))
+    }
+
     fn take_exact(&mut self, value: &[u8]) -> Result<(), String> {
         let mut add = |key: &[u8]| {
             if self.keys.len() == MAX_KEYS_PER_RECORD {
                 return Err("this line has more keys than the limit of 10 million".into());
             }
             if self.refuses_nul && key.contains(&0) {
-                return Err(format!("{}: a key cannot hold a NUL: the file is damaged, or is not text", quoted(key)));
+                return Err(has_nul(key));
             }
             self.keys.push(AnyKey::Typed(key)).map_err(|cause| format!("{}: {cause}", quoted(key)))?;
             self.spellings.as_mut().map_or(Ok(()), |spellings| spellings.push(key))
@@ -215,6 +239,18 @@ impl Found {
         let groups = pattern.captures_iter(value).filter_map(|groups| groups.iter().skip(1).flatten().next());
         groups.map(|group| group.as_bytes()).try_for_each(add_match)
     }
+}
+
+fn text_fields(encoding: Encoding) -> Vec<bool> {
+    match encoding {
+        Encoding::Fields(fields) => fields.iter().flat_map(text_fields).collect(),
+        plain => vec![matches!(plain, Encoding::Bytes | Encoding::Loose)],
+    }
+}
+
+#[cold]
+fn has_nul(key: &[u8]) -> String {
+    format!("{}: a key cannot hold a NUL: the file is damaged, or is not text", quoted(key))
 }
 
 impl Spellings {

@@ -10,6 +10,8 @@ pub(super) struct Tally {
     pub has_records: bool,
     pub has_keys: bool,
     skipped: u64,
+    /// A bit for each field of the key that has been null in every record, as a mistyped path would be.
+    always_null: u32,
     /// The lines that were too short for `--field`, where each was meant to give a key to store.
     too_short: Option<u64>,
     first_skipped: Option<Error>,
@@ -19,15 +21,17 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn new(layout: &Layout, purpose: Purpose) -> Self {
-        let option = layout.field.map(|_| "--field").or(layout.json.as_ref().map(|_| "--json"));
+        let option = layout.field.first().map(|_| "--field").or(layout.json.first().map(|_| "--json"));
         let suspect = option.filter(|_| layout.pattern.is_none());
         let too_short = (suspect == Some("--field") && purpose == Purpose::Store).then_some(0);
-        Self { has_records: false, has_keys: false, skipped: 0, too_short, first_skipped: None, suspect }
+        let always_null = if layout.places() > 1 { (1 << layout.places()) - 1 } else { 0 };
+        Self { always_null, has_records: false, has_keys: false, skipped: 0, too_short, first_skipped: None, suspect }
     }
 
     pub fn count(&mut self, batch: &Batch) {
         self.has_records |= !batch.records.entries.is_empty();
         self.has_keys |= !batch.keys().is_empty();
+        self.always_null &= !batch.records.found.filled_fields;
         self.skipped += batch.records.skipped;
         if let Some(too_short) = self.too_short.as_mut().filter(|_| !batch.records.one_key_each) {
             *too_short +=
@@ -44,6 +48,10 @@ impl Tally {
             output::note(format_args!("{option} found no key in any line"));
         } else if let Some(count @ 1..) = self.too_short {
             output::note(format_args!("{count} of the lines ended before that --field, and gave no key"));
+        }
+        if self.has_keys && self.always_null != 0 {
+            let number = self.always_null.trailing_zeros() + 1;
+            output::note(format_args!("field {number} of the key had no value in any line"));
         }
         match (self.skipped, &self.first_skipped) {
             (_, None) => {}

@@ -9,6 +9,7 @@ use pyo3::types::PyBytes;
 
 use crate::column;
 use crate::error::{raise, raise_for_file};
+use crate::imports::imports;
 use crate::key::with_key;
 use crate::open::{argument, encoding};
 use crate::shared::Shared;
@@ -32,15 +33,28 @@ impl Queries {
     }
 
     /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.
-    fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<bool>>> {
-        Ok(PyArray1::from_vec(keys.py(), column::ask(keys, &self.0)?))
+    ///
+    /// Given a polars expression, it returns one, which asks a copy of the filter as it is now.
+    fn contains_many<'py>(this: &Bound<'py, Self>, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let py = keys.py();
+        match column::ask(keys, &this.get().0) {
+            Ok(mask) => Ok(PyArray1::from_vec(py, mask).into_any()),
+            // An expression is refused as a column. Looking for one only now keeps short columns quick.
+            Err(error) => {
+                let expression = imports(py).expression.bind(py).call1((this, keys))?;
+                if expression.is_none() { Err(error) } else { Ok(expression) }
+            }
+        }
     }
 
-    /// The name of the key encoding, or None until the first key decides it.
+    /// The name of the key encoding, such as "uuid" or "text,int", or None until the first key decides it.
     #[getter]
-    fn key_type(&self, py: Python<'_>) -> Option<&'static str> {
-        let encoding = self.0.read(py, AnyFilter::encoding);
-        (encoding != Encoding::Undecided).then(|| encoding.name())
+    fn key_type(&self, py: Python<'_>) -> Option<String> {
+        match self.0.read(py, AnyFilter::encoding) {
+            Encoding::Undecided => None,
+            Encoding::Fields(fields) => Some(fields.to_string()),
+            plain => Some(plain.name().into()),
+        }
     }
 
     /// The seed of the hash.

@@ -74,15 +74,14 @@ impl Reader<'_, '_> {
     /// Adds a row of a rarer type to the batch, makes it safe to keep, and returns the size of its key.
     #[inline(never)]
     fn push_rare(&mut self, row: &mut Bound<'_, PyAny>) -> PyResult<usize> {
-        let mut converted = None;
-        let key = self.batch.key_of(row, &mut converted)?;
-        self.batch.push(key)?;
-        let bytes = key.map_or(0, size);
-        // The iterator may fill the same buffer with its next row.
-        if let Some(AnyKey::Bytes(text)) = key
-            && !(row.is_instance_of::<PyString>() || row.is_instance_of::<PyBytes>())
-        {
-            *row = PyBytes::new(row.py(), text).into_any();
+        let is_immutable = row.is_instance_of::<PyString>() || row.is_instance_of::<PyBytes>();
+        let (bytes, copy) = self.batch.push_rare(row, |key| match key {
+            // The iterator may fill the same buffer with its next row.
+            Some(AnyKey::Bytes(bytes)) if !is_immutable => (bytes.len(), Some(PyBytes::new(row.py(), bytes))),
+            _ => (key.map_or(0, size), None),
+        })?;
+        if let Some(copy) = copy {
+            *row = copy.into_any();
         }
         Ok(bytes)
     }
@@ -90,5 +89,5 @@ impl Reader<'_, '_> {
 
 #[inline(always)]
 fn size(key: AnyKey<'_>) -> usize {
-    if let AnyKey::Bytes(text) = key { text.len() } else { 0 }
+    if let AnyKey::Bytes(text) | AnyKey::Text(text) = key { text.len() } else { 0 }
 }

@@ -1,10 +1,13 @@
 //! A stretch of a column: the hashes of its keys, and where its nulls were.
 
-use maybeset::{AnyKey, Error, Key, KeyBatch};
+use std::ops::Range;
+
+use maybeset::{AnyKey, Encoding, Error, Key, KeyBatch};
 use pyo3::prelude::*;
 
 use crate::error::{name_row, raise_at, reserve};
-use crate::key::{Rare, key_of};
+use crate::key::Rare;
+use crate::raw::objects::plain_key;
 
 /// Consecutive rows of a column.
 #[derive(Clone)]
@@ -13,11 +16,13 @@ pub struct Batch {
     /// For each null, the number of keys before it.
     nulls: Vec<usize>,
     first_row: usize,
+    /// Whether it is one field of a key, in which a null is a value like any other.
+    is_field: bool,
 }
 
 impl From<KeyBatch> for Batch {
     fn from(keys: KeyBatch) -> Self {
-        Self { keys, nulls: Vec::new(), first_row: 0 }
+        Self { keys, nulls: Vec::new(), first_row: 0, is_field: false }
     }
 }
 
@@ -78,18 +83,55 @@ impl Batch {
     pub(super) fn push(&mut self, key: Option<AnyKey<'_>>) -> PyResult<()> {
         match key {
             Some(key) => self.keys.push(key).map_err(|cause| self.refuse(cause)),
+            None if self.is_field => self.keys.push_null().map_err(|cause| self.refuse(cause)),
             None => reserve(&mut self.nulls, 1).map(|()| self.nulls.push(self.keys.len())),
         }
     }
 
-    /// The key of the next row, as [`key_of`] gives it.
+    /// [`push`](Self::push) for a loop over one type of key other than strings.
     #[inline(always)]
-    pub(super) fn key_of<'a, 'py>(
-        &self,
-        row: &'a Bound<'py, PyAny>,
-        converted: &'a mut Option<Rare<'py>>,
-    ) -> PyResult<Option<AnyKey<'a>>> {
-        key_of(row, converted).map_err(|error| name_row(row.py(), self.end(), error))
+    pub(super) fn push_value(&mut self, key: AnyKey<'_>) -> PyResult<()> {
+        self.keys.push_value(key).map_err(|cause| self.refuse(cause))
+    }
+
+    /// Adds a row that is a Python object.
+    #[inline(always)]
+    pub(super) fn push_object(&mut self, row: &Bound<'_, PyAny>) -> PyResult<()> {
+        match plain_key(row) {
+            None => self.push_rare(row, |_| ()),
+            plain => self.push(plain),
+        }
+    }
+
+    /// Adds an object of any type, and shows its key to `then`.
+    #[inline(never)]
+    pub(super) fn push_rare<T>(
+        &mut self,
+        row: &Bound<'_, PyAny>,
+        then: impl FnOnce(Option<AnyKey<'_>>) -> T,
+    ) -> PyResult<T> {
+        let name_row = |error| name_row(row.py(), self.end(), error);
+        let (rare, mut slots) = (Rare::of(row).map_err(name_row)?, None);
+        let key = rare.key(&mut slots).map_err(name_row)?;
+        self.push(key).map(|()| then(key))
+    }
+
+    /// An empty batch for each field of the next rows.
+    pub(super) fn fields(&self, count: usize) -> PyResult<Vec<Self>> {
+        let field = |keys| Self { first_row: self.end(), is_field: true, ..Self::from(keys) };
+        Ok(self.keys.fields(count).map_err(|cause| self.refuse(cause))?.into_iter().map(field).collect())
+    }
+
+    /// Tells a field what its column holds, which its keys would not show if they are all null.
+    pub(super) fn expect(&mut self, encoding: impl FnOnce() -> Encoding) {
+        if self.is_field {
+            self.keys.default_to(encoding());
+        }
+    }
+
+    /// Adds these rows of its [`fields`](Self::fields).
+    pub(super) fn join(&mut self, fields: &[&KeyBatch], rows: Range<usize>) -> PyResult<()> {
+        self.keys.extend_from_fields(fields, rows).map_err(|cause| self.refuse(cause))
     }
 
     /// Adds rows of integers, which are hashed with vector instructions, or fails and adds none.

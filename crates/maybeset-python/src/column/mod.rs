@@ -6,6 +6,7 @@ mod batch;
 mod numpy;
 mod objects;
 mod source;
+mod table;
 pub mod threads;
 
 pub use backlog::Backlog;
@@ -81,9 +82,16 @@ pub fn read(
 
 /// Hashes all of `column` for `filter` into one batch.
 pub fn read_whole(column: &Bound<'_, PyAny>, filter: &Shared) -> PyResult<Batch> {
+    let (batch, outcome) = read_into(filter.read(column.py(), AnyFilter::batch).into(), column);
+    outcome.map(|()| batch)
+}
+
+/// Adds all of `column` to a batch, or the rows before a failure.
+fn read_into(batch: Batch, column: &Bound<'_, PyAny>) -> (Batch, PyResult<()>) {
     let mut never = |_: Gil<'_>, _: &Batch| Ok(());
-    let mut reader = Reader::new(filter.read(column.py(), AnyFilter::batch), usize::MAX, &mut never);
-    reader.column(column, None).map(|()| reader.batch)
+    let mut reader = Reader { batch, rows: usize::MAX, sink: &mut never, signals: Signals::default() };
+    let outcome = reader.column(column, None);
+    (reader.batch, outcome)
 }
 
 struct Reader<'a, 'f> {
@@ -118,6 +126,8 @@ impl<'a, 'f> Reader<'a, 'f> {
         match (form.extract()?, backlog) {
             ("arrow array", _) => self.arrow_array(&data),
             ("arrow stream", _) => self.arrow_stream(&data),
+            ("int128 stream", _) => self.int128_stream(&data),
+            ("table", _) => self.table(&data),
             ("collection", _) => self.held(column.py(), data.try_iter()?),
             ("iterator", Some(backlog)) => self.keeping(data.try_iter()?, backlog),
             ("iterable" | "iterator", _) => self.objects(column.py(), data.try_iter()?),
@@ -127,6 +137,7 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     /// Reads a column that lies in native memory.
     fn source(&mut self, gil: Gil<'_>, source: &dyn Source) -> PyResult<()> {
+        self.batch.expect(|| source.encoding());
         let threads = threads::threads_for(source.len());
         // Integers hash so quickly that passing them between cores would cost more.
         let pays = threads > 1 && (self.sink.as_answers().is_some() || !source.is_plain_integers());

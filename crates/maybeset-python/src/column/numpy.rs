@@ -1,14 +1,14 @@
 //! NumPy arrays, with any stride.
 
 use half::f16;
-use maybeset::AnyKey;
+use maybeset::{AnyKey, Encoding};
 use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use numpy::prelude::*;
 use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::source::{Nullable, Number, Source};
+use super::source::{Nullable, Number, Source, Values};
 use super::{Batch, Reader};
 use crate::error::raise_at;
 use crate::key::LONE_SURROGATE;
@@ -20,7 +20,7 @@ use crate::shared::release_if;
 const SHORT: usize = 1024;
 
 /// True where a row is null.
-type Mask<'py> = Option<PyReadonlyArray1<'py, bool>>;
+pub(super) type Mask<'py> = Option<PyReadonlyArray1<'py, bool>>;
 
 impl Reader<'_, '_> {
     /// Reads `column` if it is an ordinary array of numbers, which needs no help from Python.
@@ -55,13 +55,39 @@ impl Reader<'_, '_> {
                 }
                 self.masked(py, ByteRows { rows, padded }, &mask)
             }
+            "times" => self.ticks(array, &mask, Encoding::Time, |ticks, nanoseconds| {
+                AnyKey::Time(i128::from(ticks) * i128::from(nanoseconds))
+            }),
+            "dates" => self.ticks(array, &mask, Encoding::Date, |ticks, days| AnyKey::Date(ticks.saturating_mul(days))),
+            "booleans" => {
+                let bytes = array.cast::<PyArray1<u8>>()?.try_readonly()?;
+                let bytes = bytes.as_array();
+                let key_at = |row: usize| Ok(Some(AnyKey::Bool(bytes[row] != 0)));
+                self.masked(py, Values { len: bytes.dim(), encoding: Encoding::Bool, key_at }, &mask)
+            }
             _ => {
                 let array = array.cast::<PyUntypedArray>()?;
                 self.any_numbers(array, &mask).unwrap_or_else(|| {
-                    Err(PyTypeError::new_err(format!("a column of {} cannot be used as keys", array.dtype())))
+                    let advice = "convert it to integers or to text, with astype";
+                    Err(PyTypeError::new_err(format!("a column of {} cannot be used as keys: {advice}", array.dtype())))
                 })
             }
         }
+    }
+
+    /// Reads a `datetime64` array, which comes as its integers and the length of its unit.
+    fn ticks(
+        &mut self,
+        data: &Bound<'_, PyAny>,
+        mask: &Mask<'_>,
+        encoding: Encoding,
+        key: impl Fn(i64, i64) -> AnyKey<'static> + Sync,
+    ) -> PyResult<()> {
+        const NAT: i64 = i64::MIN;
+        let (ticks, unit): (PyReadonlyArray1<'_, i64>, i64) = data.extract()?;
+        let ticks = ticks.as_array();
+        let key_at = |row: usize| Ok((ticks[row] != NAT).then(|| key(ticks[row], unit)));
+        self.masked(data.py(), Values { len: ticks.dim(), encoding, key_at }, mask)
     }
 
     /// Refuses a `bytes_` array unless all of it is text. This comes before any row is used, since a
@@ -108,7 +134,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn masked(&mut self, py: Python<'_>, values: impl Source + Send, mask: &Mask<'_>) -> PyResult<()> {
+    pub(super) fn masked(&mut self, py: Python<'_>, values: impl Source + Send, mask: &Mask<'_>) -> PyResult<()> {
         let mask = mask.as_ref().map(|mask| mask.as_array());
         release_if(values.len() > SHORT, Some(py), |gil| match mask {
             Some(mask) => self.source(gil, &Nullable { values, is_null: |row: usize| mask[row] }),
@@ -120,6 +146,10 @@ impl Reader<'_, '_> {
 impl<T: Number> Source for ArrayView1<'_, T> {
     fn len(&self) -> usize {
         self.dim()
+    }
+
+    fn encoding(&self) -> Encoding {
+        Encoding::Integer
     }
 
     #[inline(always)]
@@ -139,10 +169,14 @@ impl Source for ByteRows<'_> {
         self.rows.nrows()
     }
 
+    fn encoding(&self) -> Encoding {
+        Encoding::Bytes
+    }
+
     #[inline(always)]
     fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
         let bytes = item(&self.rows, row);
-        batch.push(Some(AnyKey::Bytes(if self.padded { padded::bytes(bytes) } else { bytes })))
+        batch.push(Some(if self.padded { AnyKey::Text(padded::bytes(bytes)) } else { AnyKey::Bytes(bytes) }))
     }
 }
 
@@ -152,6 +186,10 @@ struct CodePoints<'a>(ArrayView2<'a, u32>);
 impl Source for CodePoints<'_> {
     fn len(&self) -> usize {
         self.0.nrows()
+    }
+
+    fn encoding(&self) -> Encoding {
+        Encoding::Bytes
     }
 
     #[inline(always)]
@@ -166,7 +204,7 @@ impl Source for CodePoints<'_> {
                 all_bits |= point;
             }
             if all_bits < 0x80 {
-                return batch.push(Some(AnyKey::Bytes(&ascii[..points.len()])));
+                return batch.push(Some(AnyKey::Text(&ascii[..points.len()])));
             }
         }
         let mut text = Vec::with_capacity(size_of_val(points));
@@ -179,7 +217,7 @@ impl Source for CodePoints<'_> {
                 (None, _) => return Err(batch.refuse(LONE_SURROGATE)),
             }
         }
-        batch.push(Some(AnyKey::Bytes(&text)))
+        batch.push(Some(AnyKey::Text(&text)))
     }
 }
 

@@ -65,7 +65,7 @@ impl Reader<'_, '_> {
     ) -> PyResult<()> {
         let mut room = self.room();
         for key in keys {
-            self.batch.push(self.batch.key_of(&key?, &mut None)?)?;
+            self.batch.push_object(&key?)?;
             room -= 1;
             if room == 0 {
                 self.pause(Some(py))?;

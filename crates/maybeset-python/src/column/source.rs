@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use half::f16;
-use maybeset::{AnyKey, Error};
+use maybeset::{AnyKey, Encoding, Error};
 use pyo3::prelude::*;
 
 use super::Batch;
@@ -13,6 +13,9 @@ use crate::key::whole;
 pub trait Source: Sync {
     /// The number of rows.
     fn len(&self) -> usize;
+
+    /// The type of its keys, if that is known.
+    fn encoding(&self) -> Encoding;
 
     /// Whether it is a slice of integers.
     fn is_plain_integers(&self) -> bool {
@@ -44,9 +47,59 @@ impl<S: Source, F: Fn(usize) -> bool + Sync> Source for Nullable<S, F> {
         self.values.len()
     }
 
+    fn encoding(&self) -> Encoding {
+        self.values.encoding()
+    }
+
     #[inline(always)]
     fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
         if (self.is_null)(row) { batch.push(None) } else { self.values.push(row, batch) }
+    }
+}
+
+impl Source for Box<dyn Source + '_> {
+    fn len(&self) -> usize {
+        (**self).len()
+    }
+
+    fn encoding(&self) -> Encoding {
+        (**self).encoding()
+    }
+
+    fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
+        (**self).push(row, batch)
+    }
+
+    fn read(&self, rows: Range<usize>, batch: &mut Batch) -> PyResult<()> {
+        (**self).read(rows, batch)
+    }
+}
+
+/// A column of fixed-width values that are not plain numbers.
+pub struct Values<F> {
+    /// The number of rows.
+    pub len: usize,
+    /// The type of its keys.
+    pub encoding: Encoding,
+    /// The key of a row, or `None` for a null.
+    pub key_at: F,
+}
+
+impl<F: Fn(usize) -> Result<Option<AnyKey<'static>>, Error> + Sync> Source for Values<F> {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    #[inline(always)]
+    fn push(&self, row: usize, batch: &mut Batch) -> PyResult<()> {
+        match (self.key_at)(row).map_err(|cause| batch.refuse(cause))? {
+            Some(key) => batch.push_value(key),
+            None => batch.push(None),
+        }
     }
 }
 
@@ -106,6 +159,10 @@ floats!(f16, f32, f64);
 impl<T: Number> Source for &[T] {
     fn len(&self) -> usize {
         <[T]>::len(self)
+    }
+
+    fn encoding(&self) -> Encoding {
+        Encoding::Integer
     }
 
     fn is_plain_integers(&self) -> bool {

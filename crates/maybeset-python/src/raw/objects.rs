@@ -27,7 +27,7 @@ pub fn prefetch(object: *mut ffi::PyObject) {
 pub fn plain_key<'a>(value: &'a Bound<'_, PyAny>) -> Option<AnyKey<'a>> {
     // Each type is tested before its cast, since a failed cast builds an error.
     if value.is_exact_instance_of::<PyString>() {
-        utf8(value.cast_exact().ok()?).map(AnyKey::Bytes)
+        utf8(value.cast_exact().ok()?).map(AnyKey::Text)
     } else if value.is_exact_instance_of::<PyInt>() {
         let mut overflow = 0;
         // SAFETY: `value` is a live `int`, for which the call reports only through `overflow`.

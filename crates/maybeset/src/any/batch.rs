@@ -29,7 +29,7 @@ pub struct KeyBatch {
     /// Takes the place of `hashing`, all but its encoding, in a batch for a foreign filter.
     #[cfg(feature = "foreign")]
     pub(super) foreign: Option<ForeignHasher>,
-    hashes: Vec<u64>,
+    pub(super) hashes: Vec<u64>,
     scratch: Vec<u8>,
 }
 
@@ -106,12 +106,25 @@ impl KeyBatch {
         Ok(())
     }
 
+    /// [`push`](Self::push) for a loop over one type of key other than strings, which has that type's hash inlined.
+    #[inline(always)]
+    pub fn push_value(&mut self, key: AnyKey<'_>) -> Result<()> {
+        let is_ready = self.hashes.len() < self.hashes.capacity();
+        #[cfg(feature = "foreign")]
+        let is_ready = is_ready && self.foreign.is_none();
+        if is_ready && let Some(hash) = self.hashing.hash_value(key) {
+            self.hashes.push(hash);
+            return Ok(());
+        }
+        self.push(key)
+    }
+
     /// Adds typed keys of the batch's encoding, with vector instructions where they are integers.
     pub fn extend<K: Key>(&mut self, keys: &[K]) -> Result<()> {
         #[cfg(feature = "foreign")]
         if let Some(hasher) = self.foreign {
             let start = self.hashes.len();
-            let plain = || Error::InvalidKey("a foreign filter takes only strings and integers");
+            let plain = || Error::InvalidKey("a foreign filter takes only single values");
             let outcome = keys.iter().try_for_each(|key| self.push_foreign(hasher, key.as_any().ok_or_else(plain)?));
             return outcome.inspect_err(|_| self.hashes.truncate(start));
         }

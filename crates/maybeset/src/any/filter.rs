@@ -389,7 +389,11 @@ impl Decode for AnyFilter {
                     // The caller may have meant its limit for bytes, and so have gone past what buckets allow.
                     source.load.limit = source.load.limit.map(|limit| limit.min(psc1::MAX_BUCKETS));
                 }
-                Self::read(kind, source)
+                let mut filter = Self::read(kind, source)?;
+                if let Some(tuple) = filter.encoding().identified() {
+                    filter.set_keys(Some(tuple))?;
+                }
+                Ok(filter)
             }
             #[cfg(feature = "foreign")]
             Sniffed::Foreign => ForeignFilter::read(source).map(Self::Foreign),
@@ -405,6 +409,11 @@ impl crate::container::Load {
     /// The name of a nested column is its path, joined by dots. It needs the `foreign` feature.
     pub fn open_column(self, path: impl AsRef<std::path::Path>, column: &str) -> Result<AnyFilter> {
         self.open_with(path.as_ref(), |source| foreign::parquet::read(source, Some(column))).map(AnyFilter::Foreign)
+    }
+
+    /// [`open_column`](Self::open_column) for the bytes of a Parquet file.
+    pub fn column_from_bytes(self, bytes: &[u8], column: &str) -> Result<AnyFilter> {
+        foreign::parquet::read(&mut Source::of_bytes(bytes, self), Some(column)).map(AnyFilter::Foreign)
     }
 }
 

@@ -4,6 +4,8 @@
 #[cfg(feature = "alloc")]
 mod batch;
 #[cfg(feature = "alloc")]
+mod fields;
+#[cfg(feature = "alloc")]
 mod filter;
 mod kinds;
 mod plan;

@@ -41,6 +41,10 @@ pub(crate) enum Part<'a> {
 }
 
 impl<'a> Source<'a> {
+    pub(crate) fn of_bytes(bytes: &'a [u8], load: Load) -> Self {
+        Self::new(Origin::Memory(bytes), load)
+    }
+
     pub(super) fn new(origin: Origin<'a>, load: Load) -> Self {
         Self {
             load,

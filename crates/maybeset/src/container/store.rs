@@ -97,7 +97,7 @@ pub trait Store: Encode + Decode {
 impl Load {
     /// Copies a filter out of the bytes of its file.
     pub fn from_bytes<F: Store>(self, bytes: &[u8]) -> Result<F> {
-        F::decode(&mut Source::new(Origin::Memory(bytes), self))
+        F::decode(&mut Source::of_bytes(bytes, self))
     }
 
     /// Loads a file.

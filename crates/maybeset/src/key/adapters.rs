@@ -27,12 +27,12 @@ impl Key for Prehashed {
 /// refuses to be saved.
 ///
 /// ```
-/// use std::net::Ipv4Addr;
+/// use std::path::Path;
 /// use maybeset::{BloomFilter, Hashed};
 ///
-/// let mut seen = BloomFilter::<Hashed<Ipv4Addr>>::new(1000, 0.01)?;
-/// seen.insert(&Ipv4Addr::LOCALHOST);
-/// assert!(seen.contains(&Ipv4Addr::LOCALHOST));
+/// let mut seen = BloomFilter::<Hashed<Path>>::new(1000, 0.01)?;
+/// seen.insert(Path::new("/etc"));
+/// assert!(seen.contains(Path::new("/etc/")));
 /// assert!(seen.to_bytes().is_err());
 /// # Ok::<(), maybeset::Error>(())
 /// ```

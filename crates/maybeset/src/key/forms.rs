@@ -5,6 +5,7 @@ use alloc::sync::Arc;
 #[cfg(feature = "alloc")]
 use alloc::{borrow::Cow, boxed::Box, rc::Rc, string::String, vec::Vec};
 use core::marker::PhantomData;
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::{Key, KeyHasher};
 
@@ -15,6 +16,8 @@ use super::{Key, KeyHasher};
 /// | any `K` | `K`, `&K` |
 /// | `str` or `String` | either, or `Box<str>`, `Arc<str>`, `Rc<str>` or `Cow<str>` |
 /// | `[u8]` or `Vec<u8>` | either, or an array, `Box<[u8]>`, `Arc<[u8]>`, `Rc<[u8]>` or `Cow<[u8]>` |
+/// | `IpAddr` | `Ipv4Addr` or `Ipv6Addr` |
+/// | `Option<String>`, `Option<Vec<u8>>` | `Option<&str>`, `Option<&[u8]>` |
 /// | a tuple | a tuple whose fields stand for its fields; a field that is itself a tuple keeps its own types |
 ///
 /// ```
@@ -202,6 +205,26 @@ array_form!([u8], N, &[u8; N]);
 array_form!(Vec<u8>, N, [u8; N]);
 #[cfg(feature = "alloc")]
 array_form!(Vec<u8>, N, &[u8; N]);
+
+/// Lets a type of key stand for another that has the same encoding.
+macro_rules! key_form {
+    ($key:ty, $form:ty) => {
+        impl AsKey<$key> for $form {
+            #[inline(always)]
+            fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
+                self.hash_key(hasher)
+            }
+        }
+
+        impl OtherForm for Pair<$key, $form> {}
+    };
+}
+key_form!(IpAddr, Ipv4Addr);
+key_form!(IpAddr, Ipv6Addr);
+#[cfg(feature = "alloc")]
+key_form!(Option<String>, Option<&str>);
+#[cfg(feature = "alloc")]
+key_form!(Option<Vec<u8>>, Option<&[u8]>);
 
 /// Types as nested pairs: `(A, (B, ()))`.
 macro_rules! nested {

@@ -1,5 +1,7 @@
 //! The stable hash: one seeded 64-bit value per key, the same on every CPU and in every release.
 
+use core::net::IpAddr;
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Key;
@@ -38,6 +40,12 @@ pub(crate) const fn reduce(hash: u64, len: u64) -> u64 {
 pub(crate) const fn reduce_in_lanes(hash: u64, len: u32) -> u64 {
     let (high, low) = (hash >> 32, hash as u32 as u64);
     (high * len as u64 + ((low * len as u64) >> 32)) >> 32
+}
+
+/// An integer in 64-bit two's complement, if it is from -2^63 to 2^64 - 1.
+#[inline(always)]
+pub(crate) fn narrow(value: i128) -> Option<u64> {
+    (i128::from(i64::MIN)..=u64::MAX.into()).contains(&value).then_some(value as u64)
 }
 
 /// A filter's seeded hash function, as handed to [`Key::hash_key`].
@@ -81,6 +89,33 @@ impl KeyHasher {
         begin_mix(value.wrapping_add(self.offset))
     }
 
+    /// Hashes an integer of up to 128 bits. One that fits 64, signed or not, has the hash that it has there.
+    #[inline(always)]
+    pub(crate) fn wide(self, value: i128) -> u64 {
+        narrow(value).map_or_else(|| self.bytes(&value.to_le_bytes()), |value| self.integer(value))
+    }
+
+    /// Hashes an instant, given in nanoseconds from 1970.
+    #[inline(always)]
+    pub(crate) fn instant(self, nanoseconds: i128) -> u64 {
+        self.bytes(&nanoseconds.to_le_bytes())
+    }
+
+    /// Hashes an address, taking IPv4 as its IPv6-mapped form.
+    #[inline(always)]
+    pub(crate) fn address(self, address: IpAddr) -> u64 {
+        self.bytes(&match address {
+            IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
+            IpAddr::V6(address) => address.octets(),
+        })
+    }
+
+    /// The hash of a null field. It has another seed, so that no value has it but by chance.
+    #[inline]
+    pub(crate) fn null(self) -> u64 {
+        xxh3_64_with_seed(&[], !self.seed)
+    }
+
     /// Starts the hash of a key that has several fields.
     #[inline(always)]
     pub const fn fields(self) -> Fields {
@@ -106,7 +141,7 @@ impl Fields {
     }
 
     #[inline(always)]
-    pub(super) const fn hashed_field(self, hash: u64) -> Self {
+    pub(crate) const fn hashed_field(self, hash: u64) -> Self {
         Self { state: mix(self.state).wrapping_add(hash), ..self }
     }
 

@@ -4,18 +4,25 @@
 //! and record the [`Encoding`] that they hold.
 
 mod adapters;
+mod decimal;
 #[cfg(feature = "alloc")]
-mod dynamic;
+pub(crate) mod dynamic;
 mod forms;
 pub(crate) mod hash;
 mod hashing;
 #[cfg(feature = "alloc")]
+pub(crate) mod parse;
+mod stored;
+#[cfg(feature = "alloc")]
 pub(crate) mod text;
+mod unicode;
+mod values;
 
 #[cfg(feature = "alloc")]
 use alloc::{string::String, vec::Vec};
 
 pub use adapters::{Hashed, Prehashed};
+pub use decimal::Decimal;
 #[cfg(feature = "alloc")]
 pub use dynamic::AnyKey;
 pub use forms::AsKey;
@@ -30,8 +37,18 @@ use crate::encoding::Encoding;
 
 /// A type of key, with a hash that is the same in every process.
 ///
-/// Strings, byte strings, integers up to 64 bits and tuples of keys have it. A struct names its
-/// encoding, which is saved with the filter and checked on loading, and lists its fields:
+/// | Keys | Types |
+/// | --- | --- |
+/// | text | `str`, `String`, and byte strings |
+/// | integers | those of up to 64 bits; `u128` and `i128` have an encoding of their own |
+/// | UUIDs | `uuid::Uuid`, with the `uuid` feature |
+/// | addresses | `IpAddr`, `Ipv4Addr`, `Ipv6Addr` |
+/// | instants | `SystemTime`; with the `jiff` feature, `Timestamp`, `ZonedDateTime`, and `civil::DateTime` as UTC |
+/// | dates and times of day | `civil::Date` and `civil::Time`, with the `jiff` feature |
+/// | decimals | [`Decimal`] |
+/// | several fields | tuples of keys, whose fields may also be `bool` or `Option` |
+///
+/// A struct names its encoding, which is saved with the filter and checked on loading, and lists its fields:
 ///
 /// ```
 /// use maybeset::{BloomFilter, Encoding, Key, KeyHasher};
@@ -52,7 +69,8 @@ use crate::encoding::Encoding;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a type of key",
-    note = "keys are strings, byte strings, integers of up to 64 bits, and tuples of those",
+    note = "keys are strings, byte strings, integers, addresses, times, `maybeset::Decimal`, and tuples of those",
+    note = "UUIDs need the `uuid` feature, and jiff's times and dates the `jiff` feature",
     note = "implement `maybeset::Key` for a struct of your own, or convert the value, as a float is by `to_bits`",
     note = "if the filter need not be saved, `Hashed<T>` takes any `T` that has `Hash`"
 )]
@@ -86,7 +104,7 @@ pub trait Key {
         None
     }
 
-    /// The key itself, if it is a string or an integer, for formats that have a hash of their own.
+    /// The key itself, if it is a single value, for formats that have a hash of their own.
     #[cfg(feature = "foreign")]
     #[doc(hidden)]
     fn as_any(&self) -> Option<AnyKey<'_>> {

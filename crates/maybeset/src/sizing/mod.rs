@@ -4,6 +4,8 @@
 mod builder;
 mod plan;
 mod settings;
+#[cfg(feature = "alloc")]
+pub(crate) mod units;
 
 use core::fmt;
 

@@ -23,6 +23,7 @@ Examples:
   maybeset build hosts --field 2- --comment '#' --rate 1e-9 -o blocked.mbs
   maybeset build SHA256SUMS --field 1 --keys hex -o known.mbs
   maybeset build users.csv --column email --keys loose --rate 0.1% -o users.mbs
+  maybeset build orders.csv --column customer --column placed --keys uuid,time -o orders.mbs
   maybeset build ids.txt.zst --keys int --kind cuckoo --capacity 10M -o ids.mbs
   maybeset build ids.txt --keys int --format guava -o ids.bin";
 
@@ -49,7 +50,7 @@ pub struct Build {
     #[arg(long, conflicts_with = "kind", value_parser = one_of(&Kind::FOREIGN))]
     format: Option<Kind>,
 
-    /// How a line becomes a key. The filter records it for every later command [default: text]
+    /// How a line becomes a key, or each field of one, as in text,int. The filter records it for every later command [default: text]
     #[arg(long, value_name = "TYPE")]
     keys: Option<Keys>,
 
@@ -72,7 +73,7 @@ enum Seed {
 }
 
 fn parse_seed(text: &str) -> Result<Seed> {
-    if text == "random" { Ok(Seed::Random) } else { parse_count(text).map(Seed::Given) }
+    if text == "random" { Ok(Seed::Random) } else { Ok(Seed::Given(parse_count(text)?)) }
 }
 
 fn one_of(kinds: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
@@ -83,7 +84,7 @@ fn one_of(kinds: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
 impl Build {
     pub fn run(self) -> Result<()> {
         let kind = self.format.unwrap_or(self.kind);
-        let builder = AnyFilter::builder(kind, keys::choose(self.keys, kind)?).rate(self.rate);
+        let builder = AnyFilter::builder(kind, keys::choose(self.keys, kind, &self.input.layout)?).rate(self.rate);
         let builder = match self.seed {
             Seed::Given(seed) => builder.seed(seed),
             Seed::Random => builder.random_seed(),

@@ -58,7 +58,7 @@ impl Check {
     /// Says whether any line was selected.
     pub fn run(self) -> Result<bool> {
         let (mut filter, watch) = self.source.open()?;
-        let keys = batch_for(&mut filter, self.keys, &self.source.filter)?;
+        let keys = batch_for(&mut filter, self.keys, &self.input.layout, &self.source.filter)?;
         self.note_missing_filters(&filter);
         let (wanted, prints, counts) = (!self.invert, !self.count && !self.quiet, self.count && !self.quiet);
         if prints {

@@ -80,7 +80,7 @@ impl Dedup {
             Some(filter) => self.check_state(&filter, &path).map(|()| filter)?,
             None => self.new_filter()?,
         };
-        let keys = batch_for(&mut filter, self.keys, &path)?;
+        let keys = batch_for(&mut filter, self.keys, &self.input.layout, &path)?;
         let file = self.claim_output()?;
         if file.is_some() || self.save_every.is_some() {
             interrupt::defer()?;

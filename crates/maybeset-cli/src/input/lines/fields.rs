@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
+use maybeset::FieldTypes;
 use wide::u8x16;
 
 use crate::input::fault::Fault;
-use crate::input::records::Records;
+use crate::input::records::{Found, Records};
 
 /// The hex digits of MD5, the shortest digest in common use.
 const SHORTEST_DIGEST: usize = 32;
@@ -34,6 +35,23 @@ impl FromStr for Fields {
 }
 
 impl Fields {
+    /// Whether it is `N-`.
+    pub(in crate::input) fn is_range(&self) -> bool {
+        self.to_the_end
+    }
+
+    /// Gives `found` the key that several single fields make. A line that is too short for one has no key.
+    pub(super) fn find_key(wanted: &[Self], line: &[u8], found: &mut Found) -> Result<(), String> {
+        let mut values = [None; FieldTypes::MAX];
+        let reach = wanted.iter().map(|field| field.skipped + 1).max().unwrap_or(0);
+        for (skipped, field) in Split::new(without_checksum_escape(line)).take(reach).enumerate() {
+            let places = values.iter_mut().zip(wanted).filter(|(_, wanted)| wanted.skipped == skipped);
+            places.for_each(|(value, _)| *value = Some(field));
+        }
+        let values = &values[..wanted.len()];
+        if values.contains(&None) { Ok(()) } else { found.take_fields(values.iter().copied()) }
+    }
+
     /// Takes in a line. One that is too short has no key.
     #[inline(always)]
     pub(super) fn push(self, records: &mut Records, span: Range<usize>, line: &[u8]) -> Result<(), Fault> {

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Error, Result, ensure};
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use maybeset::FieldTypes;
 
 use crate::input::records::Found;
 
@@ -25,6 +26,11 @@ impl FromStr for JsonPath {
     }
 }
 
+/// What takes each value at a path, or `None` for a null.
+trait Take: FnMut(Option<&[u8]>) -> Result<(), String> {}
+
+impl<F: FnMut(Option<&[u8]>) -> Result<(), String>> Take for F {}
+
 /// Why a line was given up.
 enum Stop {
     Malformed(JiterError),
@@ -40,7 +46,30 @@ impl From<JiterError> for Stop {
 impl JsonPath {
     /// Gives `found` every value at this path.
     pub(super) fn find(&self, line: &[u8], found: &mut Found) -> Result<(), String> {
-        self.parse(&mut parser(line), found).map_err(|stop| match stop {
+        self.each(line, |value: Option<&[u8]>| value.map_or(Ok(()), |value| found.take(value)))
+    }
+
+    /// Gives `found` the key that the values at several paths make. A missing one is null, unless all are.
+    pub(super) fn find_key(paths: &[Self], line: &[u8], found: &mut Found) -> Result<(), String> {
+        let (mut text, mut spans, mut has_any) = (Vec::new(), [const { None }; FieldTypes::MAX], false);
+        for (path, span) in paths.iter().zip(&mut spans) {
+            let mut is_taken = false;
+            path.each(line, |value: Option<&[u8]>| {
+                if std::mem::replace(&mut is_taken, true) {
+                    return Err(format!("{} has several values here, and a field of a key takes one", path.0));
+                }
+                *span = value.map(|value| text.len()..text.len() + value.len());
+                text.extend_from_slice(value.unwrap_or_default());
+                Ok(())
+            })?;
+            has_any |= is_taken;
+        }
+        let values = spans[..paths.len()].iter().map(|span| Some(&text[span.clone()?]));
+        if has_any { found.take_fields(values) } else { Ok(()) }
+    }
+
+    fn each(&self, line: &[u8], mut take: impl Take) -> Result<(), String> {
+        self.parse(&mut parser(line), &mut take).map_err(|stop| match stop {
             Stop::Malformed(JiterError { error_type, index }) => {
                 format!("malformed JSON at byte {}: {error_type}; --json needs one whole value on each line", index + 1)
             }
@@ -48,9 +77,9 @@ impl JsonPath {
         })
     }
 
-    fn parse(&self, json: &mut Jiter<'_>, found: &mut Found) -> Result<(), Stop> {
+    fn parse(&self, json: &mut Jiter<'_>, take: &mut impl Take) -> Result<(), Stop> {
         let first = json.peek()?;
-        visit(json, first, &self.0, 0, found)?;
+        visit(json, first, &self.0, 0, take)?;
         json.finish()?;
         if !self.0.is_empty() && ![Peek::Object, Peek::Array, Peek::Null].contains(&first) {
             return Err(Stop::Unusable("this line is not a JSON object".into()));
@@ -65,7 +94,7 @@ fn parser(line: &[u8]) -> Jiter<'_> {
 }
 
 /// Reads the value that starts with `first`, and takes what `path` leads to within it.
-fn visit(json: &mut Jiter<'_>, first: Peek, path: &str, depth: usize, found: &mut Found) -> Result<(), Stop> {
+fn visit(json: &mut Jiter<'_>, first: Peek, path: &str, depth: usize, take: &mut impl Take) -> Result<(), Stop> {
     if depth > MAX_DEPTH {
         return Err(Stop::Unusable(format!("this line is nested deeper than the limit of {MAX_DEPTH}")));
     }
@@ -73,7 +102,7 @@ fn visit(json: &mut Jiter<'_>, first: Peek, path: &str, depth: usize, found: &mu
         Peek::Array => {
             let mut next = json.known_array()?;
             while let Some(element) = next {
-                visit(json, element, path, depth + 1, found)?;
+                visit(json, element, path, depth + 1, take)?;
                 next = json.array_step()?;
             }
         }
@@ -85,19 +114,23 @@ fn visit(json: &mut Jiter<'_>, first: Peek, path: &str, depth: usize, found: &mu
             while let Some(name) = next {
                 let (rest, value) = (after(name, path), json.peek()?);
                 match rest {
-                    Some(rest) => visit(json, value, rest, depth + 1, found)?,
+                    Some(rest) => visit(json, value, rest, depth + 1, take)?,
                     None => json.known_skip(value)?,
                 }
                 next = json.next_key()?;
             }
         }
+        _ if !path.is_empty() => json.known_skip(first)?,
         // NaN is how pandas writes a missing value.
-        _ if !path.is_empty() || first == Peek::Null || first == Peek::NaN => json.known_skip(first)?,
-        Peek::String => found.take(json.known_str()?.as_bytes()).map_err(Stop::Unusable)?,
+        Peek::Null | Peek::NaN => {
+            json.known_skip(first)?;
+            take(None).map_err(Stop::Unusable)?;
+        }
+        Peek::String => take(Some(json.known_str()?.as_bytes())).map_err(Stop::Unusable)?,
         _ => {
             let start = json.current_index();
             json.known_skip(first)?;
-            found.take(json.slice_to_current(start)).map_err(Stop::Unusable)?;
+            take(Some(json.slice_to_current(start))).map_err(Stop::Unusable)?;
         }
     }
     Ok(())

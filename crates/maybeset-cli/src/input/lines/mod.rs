@@ -27,12 +27,21 @@ enum Place {
     Whole,
     Fields(Fields),
     Json(JsonPath),
+    /// The parts that together make one key.
+    SeveralFields(Vec<Fields>),
+    SeveralPaths(Vec<JsonPath>),
 }
 
 impl Lines {
     pub fn new(layout: &Layout) -> Self {
-        let place = layout.field.map(Place::Fields).or_else(|| layout.json.clone().map(Place::Json));
-        Self { terminator: layout.terminator(), comment: layout.comment, place: place.unwrap_or(Place::Whole) }
+        let place = match (&layout.field[..], &layout.json[..]) {
+            ([], []) => Place::Whole,
+            (&[fields], _) => Place::Fields(fields),
+            (_, [path]) => Place::Json(path.clone()),
+            (fields, []) => Place::SeveralFields(fields.into()),
+            (_, paths) => Place::SeveralPaths(paths.into()),
+        };
+        Self { terminator: layout.terminator(), comment: layout.comment, place }
     }
 
     /// Takes in the lines of `text`, which ends in a terminator.
@@ -57,6 +66,12 @@ impl Lines {
             Place::Json(path) => self.each(text, records, false, |records, span, line| {
                 records.push_found(span, |found| path.find(line, found))
             }),
+            Place::SeveralFields(fields) => self.each(text, records, false, |records, span, line| {
+                records.push_found(span, |found| Fields::find_key(fields, line, found))
+            }),
+            Place::SeveralPaths(paths) => self.each(text, records, false, |records, span, line| {
+                records.push_found(span, |found| JsonPath::find_key(paths, line, found))
+            }),
         }
     }
 
@@ -71,7 +86,9 @@ impl Lines {
     ) -> Result<(), Fault> {
         let newlines = self.terminator == b'\n';
         // A list must lose no key, while a log may hold anything. JSON has its own check, in the parser.
-        let is_list = newlines && records.purpose == Purpose::Store && !matches!(self.place, Place::Json(_));
+        let is_list = newlines
+            && records.purpose == Purpose::Store
+            && !matches!(self.place, Place::Json(_) | Place::SeveralPaths(_));
         let may_hide_lines = is_list && (has_lone_cr(text) || has_mark(text));
         // Compressed data and UTF-16 nearly always have a NUL, which is quick to rule out.
         let may_be_joined = newlines && memchr::memchr(0, text).is_some();

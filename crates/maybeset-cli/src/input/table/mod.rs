@@ -1,6 +1,7 @@
 //! Records that are the rows of a CSV or TSV table.
 
 mod cells;
+mod fields;
 mod head;
 mod names;
 mod rows;
@@ -13,11 +14,12 @@ use anyhow::{Error, Result, ensure};
 use super::fault::Fault;
 use super::layout::TableOptions;
 use super::records::Records;
+use fields::Fields;
 use names::Names;
 use rows::Rows;
 use shape::Shape;
 
-/// The column that holds the keys, as the user named it.
+/// A column that holds the keys, or one of their fields, as the user named it.
 #[derive(Clone)]
 pub struct Column {
     name: String,
@@ -39,12 +41,16 @@ impl FromStr for Column {
 pub(super) struct Table {
     head: head::Search,
     body: Option<(Shape, Rows, Option<Names>)>,
+    /// None unless a key has several.
+    fields: Option<Fields>,
     trusts_quotes: bool,
 }
 
 impl Table {
-    pub fn new(column: Column, options: TableOptions, comment: Option<u8>) -> Self {
-        Self { head: head::Search::new(column, options, comment), body: None, trusts_quotes: options.quotes }
+    /// None if there are no columns to read.
+    pub fn new(columns: &[Column], options: TableOptions, comment: Option<u8>) -> Option<Self> {
+        let head = head::Search::new(columns, options, comment)?;
+        Some(Self { head, body: None, fields: None, trusts_quotes: options.quotes })
     }
 
     /// Takes in the whole rows at the start of `text`, and returns their length. `last` says that no more is coming.
@@ -58,12 +64,13 @@ impl Table {
                 }
                 records.header = shape.header.as_ref().map(|header| header.span.clone());
                 let rows = Rows::new(shape.dialect, shape.index, records.header.as_ref().map_or(0, |span| span.end));
+                self.fields = (shape.places.len() > 1).then(|| Fields::new(shape.dialect));
                 let names = Names::of(&shape, text);
                 self.body.insert((shape, rows, names))
             }
         };
         let next_mention = |start| names.as_ref().map_or(usize::MAX, |names| names.next_mention(text, start));
-        let (mut is_first, mut mention) = (true, usize::MAX);
+        let (mut is_first, mut mention, padded) = (true, usize::MAX, shape.places[0].padded);
         while let Some(row) = rows.next(text) {
             // Waiting for a whole row keeps a long one from being searched again each time that it grows.
             if std::mem::take(&mut is_first) {
@@ -80,9 +87,13 @@ impl Table {
             if row.reach == 0 {
                 continue;
             }
+            if let Some(fields) = &mut self.fields {
+                records.push_found(row.span.clone(), |found| fields.find_key(shape, &row, text, found))?;
+                continue;
+            }
             match shape.value(&row, text) {
                 Ok(value) if value.trim_ascii_start().is_empty() => records.push_keyless(row.span),
-                Ok(value) => records.push(row.span, if shape.padded { value.trim_ascii() } else { &value })?,
+                Ok(value) => records.push(row.span, if padded { value.trim_ascii() } else { &value })?,
                 Err(cause) => records.reject(row.span, cause)?,
             }
         }

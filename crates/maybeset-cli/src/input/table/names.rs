@@ -12,12 +12,13 @@ const COMPARED: usize = 100;
 
 /// The names in a table's header.
 pub(super) struct Names {
-    /// Finds the key column's name in any letter case.
+    /// Finds a key column's name in any letter case.
     key: Regex,
     /// In lower case.
     all: Vec<Vec<u8>>,
     dialect: Dialect,
-    index: usize,
+    /// The columns of the key.
+    indexes: Vec<usize>,
 }
 
 impl Names {
@@ -25,10 +26,12 @@ impl Names {
     pub fn of(shape: &Shape, text: &[u8]) -> Option<Self> {
         let header = shape.header.as_ref().filter(|header| header.reach > 1)?;
         let all = values(shape.dialect, header.text(text));
-        let name = all.get(shape.index).filter(|name| !name.is_empty())?;
+        let is_named = |&index: &usize| all.get(index).is_some_and(|name| !name.is_empty());
+        let indexes = Vec::from_iter(shape.places.iter().map(|place| place.index).filter(is_named));
+        let name = &all[*indexes.first()?];
         let key = Regex::new(&name.iter().fold("(?i-u)".into(), |text: String, byte| text + &format!(r"\x{byte:02x}")))
             .ok()?;
-        Some(Self { key, all, dialect: shape.dialect, index: shape.index })
+        Some(Self { key, all, dialect: shape.dialect, indexes })
     }
 
     /// Where the key column's name next stands as a word, from `start` on. Only such a row needs a closer look.
@@ -49,20 +52,23 @@ impl Names {
     /// Whether a row repeats the header. It is an error if it is a header that has the keys in another column.
     #[cold]
     pub fn is_repeated_by(&self, row: &Row, text: &[u8]) -> Result<bool, Fault> {
-        let (cells, name) = (values(self.dialect, row.text(text)), &self.all[self.index]);
-        // One name alone may be a value, such as `email` in a column of ways to make contact.
-        let has_another = cells.iter().any(|cell| cell != name && !cell.is_empty() && self.all.contains(cell));
-        match cells.iter().position(|cell| cell == name) {
-            Some(place) if has_another && cells.get(self.index).is_none_or(|cell| cell != name) => {
+        let cells = values(self.dialect, row.text(text));
+        for (index, name) in self.indexes.iter().map(|&index| (index, &self.all[index])) {
+            // One name alone may be a value, such as `email` in a column of ways to make contact.
+            let has_another = cells.iter().any(|cell| cell != name && !cell.is_empty() && self.all.contains(cell));
+            if let Some(place) = cells.iter().position(|cell| cell == name)
+                && has_another
+                && cells.get(index).is_none_or(|cell| cell != name)
+            {
                 let (name, number) = (quoted(name), place + 1);
                 let cause = format!(
                     "this is another header, with {name} in column {number}: give each table as a file, \
                      or if it is data, give --column a number and no --header"
                 );
-                Err(Fault { offset: row.span.start, cause })
+                return Err(Fault { offset: row.span.start, cause });
             }
-            _ => Ok(cells == self.all),
         }
+        Ok(cells == self.all)
     }
 }
 

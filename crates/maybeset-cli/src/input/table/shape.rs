@@ -12,16 +12,29 @@ pub(super) const NO_QUOTES: &str = "if quotes are ordinary characters here, give
 pub(super) struct Shape {
     pub dialect: Dialect,
     pub header: Option<Row>,
-    /// The place of the key column, from 0.
+    /// The columns that make a key, in the order of its fields.
+    pub places: Vec<Place>,
+    /// The index of the last of them, which every row must reach.
     pub index: usize,
     /// The cells in the header, or without one, in most of the first rows.
     pub width: usize,
-    /// Whether blanks stand around the cells only to line them up.
+}
+
+/// A column that holds keys, or one of their fields.
+pub(super) struct Place {
+    /// Counted from 0.
+    pub index: usize,
+    /// Whether blanks stand around its cells only to line them up.
     pub padded: bool,
 }
 
 impl Shape {
-    /// What a row has in the key column, or why the row is a bad one.
+    pub fn new(dialect: Dialect, header: Option<Row>, places: Vec<Place>, width: usize) -> Self {
+        let index = places.iter().map(|place| place.index).max().unwrap_or(0);
+        Self { dialect, header, places, index, width }
+    }
+
+    /// What a row has in the last key column, or why the row is a bad one.
     #[inline(always)]
     pub fn value<'a>(&self, row: &Row, text: &'a [u8]) -> Result<Cow<'a, [u8]>, String> {
         match &row.cell {

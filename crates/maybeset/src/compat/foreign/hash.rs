@@ -85,7 +85,9 @@ impl ForeignHasher {
     #[inline(always)]
     pub(crate) fn hash(self, key: AnyKey<'_>, scratch: &mut Vec<u8>) -> Result<Hash> {
         match (self.keys, key) {
-            (Keys::Plain(Encoding::Bytes), AnyKey::Bytes(bytes) | AnyKey::Typed(bytes)) => Ok(self.bytes(bytes)),
+            (Keys::Plain(Encoding::Bytes), AnyKey::Bytes(bytes) | AnyKey::Text(bytes) | AnyKey::Typed(bytes)) => {
+                Ok(self.bytes(bytes))
+            }
             (Keys::Plain(Encoding::Integer), AnyKey::Integer(value)) => Ok(self.bytes(&value.to_le_bytes())),
             _ => self.convert(key, scratch),
         }
@@ -105,7 +107,7 @@ impl ForeignHasher {
                 let width = if matches!(self.format, Format::Spark | Format::SparkV1) { 8 } else { 4 };
                 return Ok(self.bytes(&i64::from(value as i32).to_le_bytes()[..width]));
             }
-            (Keys::Plain(Encoding::HexUpper), AnyKey::Bytes(text) | AnyKey::Typed(text)) => {
+            (Keys::Plain(Encoding::HexUpper), AnyKey::Bytes(text) | AnyKey::Text(text) | AnyKey::Typed(text)) => {
                 lower_hex(text, scratch)?;
                 scratch.make_ascii_uppercase();
             }
@@ -114,7 +116,7 @@ impl ForeignHasher {
                     return Ok(OUT_OF_RANGE);
                 }
             }
-            _ => return Err(key.mismatch(self.encoding())),
+            (Keys::Plain(encoding), _) => return self.hash(key.converted(encoding)?, scratch),
         }
         Ok(self.bytes(scratch))
     }

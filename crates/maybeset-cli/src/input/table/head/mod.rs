@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use super::cells::{Cell, Dialect};
 use super::rows::{Row, Rows};
-use super::shape::Shape;
+use super::shape::{Place, Shape};
 use super::{Column, unclosed_quote};
 use crate::input::fault::{Fault, quoted};
 use crate::input::layout::TableOptions;
@@ -20,6 +20,8 @@ const LISTED: usize = 100;
 
 /// The search for a table's shape, which ends as soon as enough rows have come.
 pub(super) struct Search {
+    /// The columns of the key, and the one by which the header is found: the first that has a name, or else the furthest.
+    columns: Vec<Column>,
     column: Column,
     options: TableOptions,
     comment: Option<u8>,
@@ -30,9 +32,12 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub fn new(column: Column, options: TableOptions, comment: Option<u8>) -> Self {
+    /// None if there are no columns to look for.
+    pub fn new(columns: &[Column], options: TableOptions, comment: Option<u8>) -> Option<Self> {
+        let named = columns.iter().find(|column| column.index.is_none());
+        let column = named.or(columns.iter().max_by_key(|column| column.index))?.clone();
         let above = (Rows::lines(), options.header.flatten().map_or(0, |line| line - 1));
-        Self { column, options, comment, above, readings: Vec::new() }
+        Some(Self { columns: columns.into(), column, options, comment, above, readings: Vec::new() })
     }
 
     /// The shape, or none if that takes more text.
@@ -86,10 +91,10 @@ impl Search {
     fn by_name(&self, text: &[u8], complete: bool) -> Result<Option<Shape>, Fault> {
         let mut found = Vec::new();
         for reading in &self.readings {
-            found.extend(reading.naming.iter().map(|(at, places)| (reading, *at, places, &reading.rows[*at])));
+            found.extend(reading.naming.iter().map(|&at| (reading, at, &reading.rows[at])));
         }
         found.sort_by_key(|(.., row)| (row.span.start, Reverse(row.width)));
-        let Some(&(mut reading, mut at, mut places, named)) = found.first() else {
+        let Some(&(mut reading, mut at, named)) = found.first() else {
             return if complete { Err(self.unknown_column(self.likeliest(), text, "")) } else { Ok(None) };
         };
         if named.reach == 1 && !self.knows_header_line() {
@@ -99,7 +104,7 @@ impl Search {
                 return Ok(None);
             }
             if let Some(&below) = found.iter().find(|(.., row)| Some(row.span.start) == next && row.reach > 1) {
-                (reading, at, places, _) = below;
+                (reading, at, _) = below;
             }
         }
         // Under a row that reaches as far as it does, a row is data, and the name is just a value in it.
@@ -124,7 +129,7 @@ impl Search {
                          give --comment '#', and the column's number among the rows";
             return Err(Fault { offset: header.span.start, cause: cause.into() });
         }
-        self.under_header(reading, at, places, text).map(Some)
+        self.under_header(reading, at, text).map(Some)
     }
 
     /// The first row below row `at` that reaches further than it does, if that has the column's name.
@@ -151,15 +156,12 @@ impl Search {
             let dialect =
                 Dialect { delimiter: reading.dialect.delimiter.filter(|_| given || evenness > 0), ..reading.dialect };
             let padded = is_padded(dialect, first, text);
-            return Ok(Some(Shape { dialect, header: None, index, width: reading.usual_width(), padded }));
+            let places =
+                self.columns.iter().filter_map(|column| Some(Place { index: column.index?, padded })).collect();
+            return Ok(Some(Shape::new(dialect, None, places, reading.usual_width())));
         }
         let at = if self.knows_header_line() { 0 } else { reading.header_by_width(index, text)? };
-        let header = &reading.rows[at];
-        match reading.places_of(&self.column.name, header, text) {
-            places if !places.is_empty() => self.under_header(reading, at, &places, text).map(Some),
-            _ if index < header.width => self.under_header(reading, at, &[index], text).map(Some),
-            _ => Err(self.unknown_column(reading, text, "")),
-        }
+        self.under_header(reading, at, text).map(Some)
     }
 
     /// Fails if the likeliest delimiter is in doubt.
@@ -181,21 +183,31 @@ impl Search {
         Ok(())
     }
 
-    /// The shape whose header is row `at` of a reading, and whose key column is the only one of `places`.
-    fn under_header(&self, reading: &Reading, at: usize, places: &[usize], text: &[u8]) -> Result<Shape, Fault> {
-        let (header, index) = (&reading.rows[at], places[0]);
-        if let Some(second) = places.get(1) {
-            let (first, second, name) = (index + 1, second + 1, &self.column.name);
-            let cause =
-                format!("columns {first} and {second} are both named {name:?}: give --column a number, with --header");
-            return Err(Fault { offset: header.span.start, cause });
-        }
+    /// The shape whose header is row `at` of a reading.
+    fn under_header(&self, reading: &Reading, at: usize, text: &[u8]) -> Result<Shape, Fault> {
+        let header = &reading.rows[at];
         let is_cut = self.options.delimiter.is_some() || header.width > 1;
         let dialect = Dialect { delimiter: reading.dialect.delimiter.filter(|_| is_cut), ..reading.dialect };
         let row = header.text(text);
         let has_blanks = |name: Cell| name.is_padded(row) || name.raw(row).trim_ascii() != name.raw(row);
-        let padded = dialect.cells(row).nth(index).is_some_and(has_blanks) || is_padded(dialect, header, text);
-        Ok(Shape { dialect, header: Some(header.clone()), index, width: header.width, padded })
+        let place = |column: &Column| {
+            let index = match (&reading.places_of(&column.name, header, text)[..], column.index) {
+                (&[index], _) => index,
+                ([], Some(index)) if index < header.width => index,
+                ([], _) => return Err(no_such_column(column, reading, header, text, "")),
+                ([first, second, ..], _) => {
+                    let (first, second, name) = (first + 1, second + 1, &column.name);
+                    let cause = format!(
+                        "columns {first} and {second} are both named {name:?}: give --column a number, with --header"
+                    );
+                    return Err(Fault { offset: header.span.start, cause });
+                }
+            };
+            let padded = dialect.cells(row).nth(index).is_some_and(has_blanks) || is_padded(dialect, header, text);
+            Ok(Place { index, padded })
+        };
+        let places = self.columns.iter().map(place).collect::<Result<_, _>>()?;
+        Ok(Shape::new(dialect, Some(header.clone()), places, header.width))
     }
 
     /// The reading that looks most like a table: the first of them, where several do.
@@ -207,14 +219,17 @@ impl Search {
     fn unknown_column(&self, reading: &Reading, text: &[u8], advice: &str) -> Fault {
         let at = if self.knows_header_line() || !advice.is_empty() { 0 } else { reading.first_full_row() };
         let Some(header) = reading.rows.get(at) else { return unclosed_quote(reading.parser.position()) };
-        let row = header.text(text);
-        let cells = reading.dialect.cells(row).take(header.reach.min(LISTED));
-        let names: Vec<_> = cells.map(|cell| quoted(cell.value(row).trim_ascii())).collect();
-        let advice =
-            if names.len() == 1 && advice.is_empty() { "; if that is several, give --delimiter" } else { advice };
-        let cause = format!("no column {:?}: the columns are {}{advice}", self.column.name, names.join(", "));
-        Fault { offset: header.span.start, cause }
+        no_such_column(&self.column, reading, header, text, advice)
     }
+}
+
+fn no_such_column(column: &Column, reading: &Reading, header: &Row, text: &[u8], advice: &str) -> Fault {
+    let row = header.text(text);
+    let cells = reading.dialect.cells(row).take(header.reach.min(LISTED));
+    let names: Vec<_> = cells.map(|cell| quoted(cell.value(row).trim_ascii())).collect();
+    let advice = if names.len() == 1 && advice.is_empty() { "; if that is several, give --delimiter" } else { advice };
+    let cause = format!("no column {:?}: the columns are {}{advice}", column.name, names.join(", "));
+    Fault { offset: header.span.start, cause }
 }
 
 /// Whether a blank follows every delimiter of a row.

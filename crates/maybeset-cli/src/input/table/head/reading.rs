@@ -15,8 +15,8 @@ pub(super) struct Reading {
     pub parser: Rows,
     /// The rows that are not blank.
     pub rows: Vec<Row>,
-    /// The first two rows that have the column's name: each one's place in `rows`, and the first two such cells.
-    pub naming: Vec<(usize, Vec<usize>)>,
+    /// The places in `rows` of the first two that have the column's name.
+    pub naming: Vec<usize>,
 }
 
 impl Reading {
@@ -37,9 +37,10 @@ impl Reading {
             {
                 continue;
             }
-            if let Some(name) = name.filter(|_| self.naming.len() < 2) {
-                let places = self.places_of(name, &row, text);
-                self.naming.extend((!places.is_empty()).then_some((self.rows.len(), places)));
+            if let Some(name) = name.filter(|_| self.naming.len() < 2)
+                && !self.places_of(name, &row, text).is_empty()
+            {
+                self.naming.push(self.rows.len());
             }
             self.rows.push(row);
         }

@@ -3,10 +3,10 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::logical::Logical;
-use super::thrift::{BINARY, BOOL, Flaw, I32, I64, LIST, Result, STRUCT, Value};
+use super::logical::{Logical, Storage};
+use super::thrift::{BINARY, Flaw, I32, I64, LIST, Result, STRUCT, Value};
+use super::types::keys_of;
 use crate::compat::foreign::hash::Keys;
-use crate::encoding::Encoding;
 
 /// The columns of a file.
 pub(super) struct Footer<'a> {
@@ -123,7 +123,7 @@ pub(super) fn required(field: Option<Value<'_>>) -> Result<Value<'_>> {
     field.ok_or(Flaw::Malformed)
 }
 
-fn int(field: Option<Value<'_>>) -> Result<Option<i64>> {
+pub(super) fn int(field: Option<Value<'_>>) -> Result<Option<i64>> {
     field.map(Value::int).transpose()
 }
 
@@ -134,6 +134,15 @@ impl Leaf {
         let wanted = [(5, I64), (12, STRUCT), (14, I64), (15, I32)];
         let [values, statistics, offset, len] = metadata.map_or(Ok([None; 4]), |metadata| metadata.fields(wanted))?;
         let [nulls] = statistics.map_or(Ok([None]), |statistics| statistics.fields([(3, I64)]))?;
+        if let (Ok(Keys::Logical(Logical::Decimal(_, Storage::Shortest))), Some(statistics)) = (self.keys, statistics) {
+            // The format asks for the shortest form, which is the one that we look up. The bounds show if it was used.
+            for bound in statistics.fields([(1, BINARY), (2, BINARY), (5, BINARY), (6, BINARY)])?.into_iter().flatten()
+            {
+                if let [0, ..0x80, ..] | [0xFF, 0x80..=0xFF, ..] = bound.binary()? {
+                    self.keys = Err("decimals of varying length that are padded");
+                }
+            }
+        }
         let is_here = other_file.map(Value::binary).transpose()?.is_none_or(<[u8]>::is_empty);
         self.encrypted |= encryption.is_some();
         self.row_groups += 1;
@@ -146,73 +155,4 @@ impl Leaf {
         }
         Ok(())
     }
-}
-
-/// What a column's values mean, from its `LogicalType` or else its older `ConvertedType`.
-enum Meaning {
-    Plain,
-    Unsigned,
-    Decimal(i64),
-    Date,
-    Uuid,
-    Other(&'static str),
-}
-
-fn meaning(logical: Option<Value<'_>>, converted: Option<i64>, scale: Option<i64>) -> Result<Meaning> {
-    const UNKNOWN: Meaning = Meaning::Other("a logical type that is not a plain value");
-    Ok(match logical.map(Value::member).transpose()? {
-        Some((10, integer)) if !required(integer.fields([(2, BOOL)])?[0])?.is_true() => Meaning::Unsigned,
-        // String, enum, signed integer, JSON and BSON.
-        Some((1 | 4 | 10 | 12 | 13, _)) => Meaning::Plain,
-        Some((5, decimal)) => Meaning::Decimal(required(decimal.fields([(1, I32)])?[0])?.int()?),
-        Some((6, _)) => Meaning::Date,
-        Some((7, _)) => Meaning::Other("times"),
-        Some((8, _)) => Meaning::Other("timestamps"),
-        Some((14, _)) => Meaning::Uuid,
-        Some(_) => UNKNOWN,
-        None => match converted {
-            None | Some(0 | 4 | 15..=20) => Meaning::Plain,
-            Some(11..=14) => Meaning::Unsigned,
-            Some(5) => Meaning::Decimal(scale.unwrap_or(0)),
-            Some(6) => Meaning::Date,
-            Some(7 | 8) => Meaning::Other("times"),
-            Some(9 | 10) => Meaning::Other("timestamps"),
-            Some(_) => UNKNOWN,
-        },
-    })
-}
-
-/// What the `SchemaElement` of a column says about its keys.
-fn keys_of(element: Value<'_>, physical: i64) -> Result<core::result::Result<Keys, &'static str>> {
-    const INT32: i64 = 1;
-    const INT64: i64 = 2;
-    const FLOAT: i64 = 4;
-    const DOUBLE: i64 = 5;
-    const BYTE_ARRAY: i64 = 6;
-    const FIXED: i64 = 7;
-
-    let [len, converted, scale, logical] = element.fields([(2, I32), (6, I32), (7, I32), (10, STRUCT)])?;
-    let len = int(len)?.and_then(|len| u32::try_from(len).ok()).unwrap_or(0);
-    let decimal = |scale, bytes, big_endian| match u8::try_from(scale) {
-        Ok(scale) if (1..=16).contains(&bytes) => Ok(Keys::Logical(Logical::Decimal { scale, bytes, big_endian })),
-        _ => Err("decimals of more than 38 digits"),
-    };
-    Ok(match (physical, meaning(logical, int(converted)?, int(scale)?)?) {
-        (_, Meaning::Other(name)) => Err(name),
-        (INT32, Meaning::Plain) => Ok(Keys::Logical(Logical::Int32)),
-        (INT32, Meaning::Unsigned) => Ok(Keys::Logical(Logical::Uint32)),
-        (INT64, Meaning::Plain | Meaning::Unsigned) => Ok(Keys::Plain(Encoding::Integer)),
-        (BYTE_ARRAY, Meaning::Plain) => Ok(Keys::Plain(Encoding::Bytes)),
-        (FLOAT, Meaning::Plain) => Ok(Keys::Logical(Logical::Float)),
-        (DOUBLE, Meaning::Plain) => Ok(Keys::Logical(Logical::Double)),
-        (FIXED, Meaning::Plain) => Ok(Keys::Logical(Logical::Fixed(len))),
-        (FIXED, Meaning::Uuid) if len == 16 => Ok(Keys::Logical(Logical::Uuid)),
-        (INT32, Meaning::Date) => Ok(Keys::Logical(Logical::Date)),
-        (INT32, Meaning::Decimal(scale)) => decimal(scale, 4, false),
-        (INT64, Meaning::Decimal(scale)) => decimal(scale, 8, false),
-        (FIXED, Meaning::Decimal(scale)) => decimal(scale, len, true),
-        // One number has many such encodings, and writers need not use the shortest.
-        (BYTE_ARRAY, Meaning::Decimal(_)) => Err("decimals of varying length"),
-        _ => Err("booleans, 96-bit timestamps or an unknown type"),
-    })
 }

@@ -6,7 +6,10 @@ use core::str::{self, FromStr};
 use crate::encoding::Encoding;
 use crate::error::{Error, Result};
 use crate::key::AnyKey;
-use crate::key::text::parse_integer;
+use crate::key::parse::{self, DAY};
+
+/// The Julian day number of 1970-01-01.
+const JULIAN_EPOCH: i128 = 2_440_588;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Logical {
@@ -19,61 +22,105 @@ pub(crate) enum Logical {
     Double,
     /// Days since 1970.
     Date,
-    /// The number times `10^scale`, in two's complement.
-    Decimal {
-        scale: u8,
-        bytes: u32,
-        big_endian: bool,
-    },
+    /// Ticks of this many nanoseconds since 1970.
+    Timestamp(u32),
+    /// The nanoseconds since midnight in 64 bits, and then the Julian day in 32.
+    Int96,
+    /// Ticks of this many nanoseconds since midnight.
+    Time(u32, Storage),
+    /// The number times ten to this power.
+    Decimal(u8, Storage),
+}
+
+/// How a number is stored, in two's complement.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Storage {
+    LittleEndian(u8),
+    BigEndian(u8),
+    /// Big-endian, in as few bytes as hold it.
+    Shortest,
+}
+
+impl Storage {
+    pub(super) const INT32: Self = Self::LittleEndian(4);
+    pub(super) const INT64: Self = Self::LittleEndian(8);
+
+    /// Appends a number, if there is one and it fits.
+    fn write(self, value: Option<i128>, out: &mut Vec<u8>) {
+        let Some(value) = value else { return };
+        // Flipping a negative number leaves the bits that it needs beside its sign.
+        let needed = (i128::BITS - (value ^ value >> 127).leading_zeros()) as usize / 8 + 1;
+        match self {
+            Self::LittleEndian(len) | Self::BigEndian(len) if needed > len.into() => {}
+            Self::LittleEndian(len) => out.extend(&value.to_le_bytes()[..len.into()]),
+            Self::BigEndian(len) => out.extend(&value.to_be_bytes()[16 - usize::from(len)..]),
+            Self::Shortest => out.extend(&value.to_be_bytes()[16 - needed..]),
+        }
+    }
 }
 
 impl Logical {
     /// The type of key that it is asked with.
     pub(crate) fn encoding(self) -> Encoding {
-        if matches!(self, Self::Int32 | Self::Uint32) { Encoding::Int32 } else { Encoding::Bytes }
+        match self {
+            Self::Int32 | Self::Uint32 => Encoding::Int32,
+            Self::Fixed(_) | Self::Float | Self::Double => Encoding::Bytes,
+            Self::Uuid => Encoding::Uuid,
+            Self::Date => Encoding::Date,
+            Self::Timestamp(_) | Self::Int96 => Encoding::Time,
+            Self::Time(..) => Encoding::TimeOfDay,
+            Self::Decimal(..) => Encoding::Decimal,
+        }
     }
 
     /// Replaces `out` with the stored bytes of a value. Says `false` for a well-formed value that is
-    /// outside the column's range, and so is in no row.
+    /// outside the column's range, or finer than its unit, and so is in no row.
     pub(crate) fn encode(self, key: AnyKey<'_>, out: &mut Vec<u8>) -> Result<bool> {
+        use AnyKey::{Bytes, Text, Typed};
+
         out.clear();
-        let mismatch = || key.mismatch(self.encoding());
-        let integer = || match key {
-            AnyKey::Integer(value) => Ok(value),
-            AnyKey::Typed(text) => parse_integer(text),
-            AnyKey::Bytes(_) => Err(mismatch()),
+        let ticks = |nanoseconds: i128, tick: u32| {
+            (nanoseconds % i128::from(tick) == 0).then(|| nanoseconds / i128::from(tick))
         };
-        let bytes = || match key {
-            AnyKey::Bytes(bytes) | AnyKey::Typed(bytes) => Ok(bytes),
-            AnyKey::Integer(_) => Err(mismatch()),
-        };
-        // Text that is not UTF-8 is as malformed as no text at all.
-        let text = || bytes().map(|bytes| str::from_utf8(bytes.trim_ascii()).unwrap_or_default());
-        match self {
-            Self::Int32 => out.extend(i32::try_from(integer()?.cast_signed()).into_iter().flat_map(i32::to_le_bytes)),
-            Self::Uint32 => out.extend(u32::try_from(integer()?).into_iter().flat_map(u32::to_le_bytes)),
-            // Another length is most likely the value written in hex, which must not get a silent "no".
-            Self::Fixed(len) if bytes()?.len() as u64 != u64::from(len) => {
-                return Err(Error::InvalidKey("not as long as the column's fixed-length values"));
+        match (self, key) {
+            (Self::Int32, AnyKey::Integer(value)) => {
+                out.extend(i32::try_from(value.cast_signed()).into_iter().flat_map(i32::to_le_bytes))
             }
-            Self::Fixed(_) => return bytes().map(|bytes| out.extend(bytes)).map(|()| true),
-            Self::Uuid => {
-                out.extend(uuid(text()?).ok_or(Error::InvalidKey("not a UUID of 32 hex digits"))?.to_be_bytes())
+            (Self::Uint32, AnyKey::Integer(value)) => {
+                out.extend(u32::try_from(value).into_iter().flat_map(u32::to_le_bytes))
+            }
+            (Self::Fixed(len), Bytes(bytes) | Text(bytes) | Typed(bytes)) => {
+                // Another length is most likely the value written in hex, which must not get a silent "no".
+                if bytes.len() as u64 != u64::from(len) {
+                    return Err(Error::InvalidKey("not as long as the column's fixed-length values"));
+                }
+                out.extend(bytes);
+                return Ok(true);
             }
             // Adding zero turns -0 into 0.
-            Self::Float => out.extend((number::<f32>(text()?)? + 0.0).to_le_bytes()),
-            Self::Double => out.extend((number::<f64>(text()?)? + 0.0).to_le_bytes()),
-            Self::Date => {
-                out.extend(days(text()?).ok_or(Error::InvalidKey("not a date written as YYYY-MM-DD"))?.to_le_bytes())
+            (Self::Float, Bytes(text) | Text(text) | Typed(text)) => {
+                out.extend((number::<f32>(text)? + 0.0).to_le_bytes())
             }
-            Self::Decimal { scale, bytes, big_endian } => {
-                let fits = |value: &i128| matches!(value >> (8 * bytes - 1), 0 | -1);
-                let value = unscaled(text()?, scale.into())?.filter(fits);
-                out.extend(value.into_iter().flat_map(i128::to_le_bytes).take(bytes as usize));
-                if big_endian {
-                    out.reverse();
-                }
+            (Self::Double, Bytes(text) | Text(text) | Typed(text)) => {
+                out.extend((number::<f64>(text)? + 0.0).to_le_bytes())
             }
+            (Self::Uuid, AnyKey::Uuid(bytes)) => out.extend(bytes),
+            (Self::Date, AnyKey::Date(days)) => Storage::INT32.write(Some(days.into()), out),
+            (Self::Timestamp(tick), AnyKey::Time(instant)) => Storage::INT64.write(ticks(instant, tick), out),
+            // Some writers round such a time's day up, and store a negative time of day.
+            (Self::Int96, AnyKey::Time(..0)) => {
+                return Err(Error::InvalidKey("a column of 96-bit timestamps cannot be asked about times before 1970"));
+            }
+            (Self::Int96, AnyKey::Time(instant)) => {
+                let Ok(day) = i32::try_from(instant / DAY + JULIAN_EPOCH) else { return Ok(false) };
+                out.extend(((instant % DAY) as u64).to_le_bytes().into_iter().chain(day.to_le_bytes()));
+            }
+            (Self::Time(tick, storage), AnyKey::TimeOfDay(time)) => storage.write(ticks(time.into(), tick), out),
+            (Self::Decimal(scale, storage), AnyKey::Decimal(value)) => storage.write(value.at_scale(scale.into()), out),
+            (Self::Decimal(scale, storage), Bytes(text) | Text(text) | Typed(text)) => {
+                storage.write(parse::decimal(text)?.and_then(|value| value.at_scale(scale.into())), out)
+            }
+            _ => return self.encode(key.converted(self.encoding())?, out),
         }
         Ok(!out.is_empty())
     }
@@ -89,38 +136,7 @@ impl Logical {
 }
 
 /// NaN has many encodings, so it cannot be looked up.
-fn number<F: FromStr + Copy + Into<f64>>(text: &str) -> Result<F> {
-    text.parse().ok().filter(|&value: &F| !value.into().is_nan()).ok_or(Error::InvalidKey("not a number"))
-}
-
-fn uuid(text: &str) -> Option<u128> {
-    let mut digits = text.chars().filter(|&letter| letter != '-');
-    let id = (0..32).try_fold(0, |id, _| Some(id << 4 | u128::from(digits.next()?.to_digit(16)?)))?;
-    digits.next().is_none().then_some(id)
-}
-
-/// A decimal number times `10^scale`, unless that is not whole or is too large.
-fn unscaled(text: &str, scale: usize) -> Result<Option<i128>> {
-    let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|digit| digit.is_ascii_digit()) {
-        return Err(Error::InvalidKey("not a decimal number, such as -1.50"));
-    }
-    let (kept, dropped) = fraction.split_at(scale.min(fraction.len()));
-    let mut digits = whole.bytes().chain(kept.bytes()).chain(core::iter::repeat_n(b'0', scale - kept.len()));
-    let value = digits.try_fold(0i128, |value, digit| value.checked_mul(10)?.checked_add((digit - b'0').into()));
-    let value = value.filter(|_| dropped.bytes().all(|digit| digit == b'0'));
-    Ok(value.map(|value| if text.starts_with('-') { -value } else { value }))
-}
-
-/// The days from 1970-01-01 to a date in the Gregorian calendar.
-fn days(text: &str) -> Option<i32> {
-    let (year, rest) = text.split_once('-').filter(|(year, _)| year.len() == 4)?;
-    let (month, day) = rest.split_once('-')?;
-    let (year, month, day) = (i32::from(year.parse::<u16>().ok()?), month.parse::<usize>().ok()?, day.parse().ok()?);
-    let leap_days_to = |year: i32| year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
-    let lengths = [31, 28 + leap_days_to(year) - leap_days_to(year - 1), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let (&length, earlier) = lengths.get(..month)?.split_last()?;
-    let before_year = (year - 1970) * 365 + leap_days_to(year - 1) - leap_days_to(1969);
-    (1..=length).contains(&day).then(|| before_year + earlier.iter().sum::<i32>() + day - 1)
+fn number<F: FromStr + Copy + Into<f64>>(text: &[u8]) -> Result<F> {
+    let value = str::from_utf8(text.trim_ascii()).ok().and_then(|text| text.parse().ok());
+    value.filter(|&value: &F| !value.into().is_nan()).ok_or(Error::InvalidKey("not a number"))
 }

@@ -3,6 +3,7 @@
 mod footer;
 mod logical;
 mod thrift;
+mod types;
 
 use alloc::string::String;
 use alloc::vec::Vec;

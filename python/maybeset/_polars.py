@@ -1,0 +1,18 @@
+"""Filters inside polars queries."""
+
+import sys
+from typing import Any
+
+
+def expression(filter: Any, keys: Any) -> Any:
+    """`filter.contains_many` as an expression, or None if `keys` is not one."""
+    polars = sys.modules.get("polars")
+    if not (polars and isinstance(keys, polars.Expr)):
+        return None
+    # A lazy query may run much later, and more than once.
+    snapshot = filter.copy()
+
+    def ask(column: Any) -> Any:
+        return polars.Series(column.name, snapshot.contains_many(column))
+
+    return keys.map_batches(ask, return_dtype=polars.Boolean, is_elementwise=True)
