@@ -1,13 +1,15 @@
 """Times the Python package beside abloom, rbloom and an exact polars anti-join, on one thread.
 
-Usage: python bench/python.py [peers] [containers] [batches] [kinds]
+Usage: python bench/python.py [peers] [containers] [types] [batches] [kinds]
 
 It prints Markdown tables. Each figure is the best of several rounds, in which the contestants take turns.
 """
 
+import ipaddress
 import os
 import sys
 import time
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -181,6 +183,64 @@ def containers(data: Data) -> None:
     table(["ns per row", "`update`", "`contains_many`", "`first_seen`"], rows)
 
 
+def types(data: Data) -> None:
+    count = KEYS // 2
+    ids, texts = data.query_ids[:count], data.query_urls[:count]
+    strings, gaps = pa.array(texts), np.random.default_rng(1).random(count) < 0.1
+    times, days = (ids >> 2).view("M8[us]"), (ids % 50_000).astype("M8[D]")
+    stamps, wide = pa.array(times, pa.timestamp("us", "UTC")), pl.Series(ids, dtype=pl.Int128) * (2**60)
+    digests = pa.FixedSizeBinaryArray.from_buffers(pa.binary(16), count, [None, pa.py_buffer(data.query_ids)])
+    cents = pa.Array.from_buffers(pa.decimal64(18, 2), count, pa.array(ids).buffers())
+    uuids = [uuid.UUID(bytes=digest) for digest in digests.to_pylist()]
+    addresses = [ipaddress.IPv4Address(number >> 21) for number in ids.tolist()]
+    pairs, runs = {"url": strings, "id": ids}, pa.array(range(10, count + 1, 10), pa.int32())
+    groups: dict[str, dict[str, tuple[Any, str | None]]] = {
+        "Columns": {
+            "Arrow string": (strings, None),
+            "Arrow uuid": (pa.ExtensionArray.from_storage(pa.uuid(), digests), None),
+            "Arrow 16 bytes, as UUIDs": (digests, "uuid"),
+            "Arrow string, as UUIDs": (pa.array(map(str, uuids)), "uuid"),
+            "Arrow string, as addresses": (pa.array(map(str, addresses)), "ip"),
+            "Arrow timestamp": (stamps, None),
+            "NumPy datetime64": (times, None),
+            "pandas datetime with a zone, 10% NaT": (stamps.to_pandas().mask(gaps), None),
+            "polars Datetime": (pl.Series(stamps), None),
+            "Arrow date32": (pa.array(days), None),
+            "NumPy datetime64[D]": (days, None),
+            "Arrow time64": (pa.array(ids % 86_400_000_000).cast(pa.time64("us")), None),
+            "Arrow decimal64(18, 2)": (cents, None),
+            "Arrow decimal128(38, 18)": (cents.cast(pa.decimal128(38, 18)), None),
+            "Arrow decimal256(76, 18)": (cents.cast(pa.decimal256(76, 18)), None),
+            "polars Int128": (wide, None),
+            "Arrow run-end strings": (pa.RunEndEncodedArray.from_arrays(runs, strings[: len(runs)]), None),
+            "Arrow table: string, int": (pa.table(pairs), None),
+            "Arrow struct: int, time, 10% null": (
+                pa.StructArray.from_arrays([pa.array(ids), stamps], ["id", "time"], mask=pa.array(gaps)),
+                None,
+            ),
+            "polars frame: string, int": (pl.DataFrame(pairs), None),
+            "pandas frame: string, int": (pa.table(pairs).to_pandas(), None),
+        },
+        "Lists": {
+            "str": (texts, None),
+            "`UUID`": (uuids, None),
+            "`IPv4Address`": (addresses, None),
+            "`datetime`": (times.tolist(), None),
+            "`date`": (days.tolist(), None),
+            "`Decimal`": (cents.to_pylist(), None),
+            "tuple: str, int": (list(zip(texts, ids.tolist(), strict=True)), None),
+        },
+    }
+    for title, columns in groups.items():
+        updates, asks = {}, {}
+        for name, (column, keys) in columns.items():
+            make = partial(maybeset.BloomFilter, KEYS, RATE, keys=keys)
+            updates[name], asks[name] = fresh(make, filled, column), ready(filled(make(), column).contains_many, column)
+        results, text = [race(jobs, count) for jobs in (updates, asks)], next(iter(columns))
+        rows = [[name, *(f"{best[name]:.1f} ({best[name] / best[text]:.2f}x)" for best in results)] for name in columns]
+        table([f"{title}, ns per row, against strings", "`update`", "`contains_many`"], rows)
+
+
 def batches(data: Data) -> None:
     sizes, calls, rows = [1, 10, 100, 1000], 1000, []
     cases: list[tuple[str, Any, Callable[[Any], object]]] = [
@@ -223,7 +283,7 @@ def kinds(data: Data) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, containers, batches, kinds)}
+    parts = {part.__name__: part for part in (peers, containers, types, batches, kinds)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     shared = Data(KEYS)

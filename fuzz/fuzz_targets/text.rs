@@ -4,14 +4,14 @@
 use std::io::Read;
 use std::sync::LazyLock;
 
-use maybeset::Encoding;
+use maybeset::{Encoding, FieldTypes};
 use maybeset_cli::input::{Layout, Purpose, decode};
 use maybeset_cli::numbers::{parse_count, parse_duration, parse_rate, parse_size};
 use maybeset_fuzz::text::{layout, read};
 
 /// Each with whether its keys are independent of how the text arrives. A table's delimiter, and a header that is found
 /// by its width, are settled from the rows that have come.
-const PLACES: [(&str, bool); 16] = [
+const PLACES: [(&str, bool); 21] = [
     ("", true),
     ("-z", true),
     ("--field 1", true),
@@ -23,6 +23,11 @@ const PLACES: [(&str, bool); 16] = [
     ("--column k --delimiter , --header=2", true),
     ("--column 2 --delimiter , --quotes", true),
     ("--column 1 --delimiter tab --no-quotes", true),
+    ("--field 2 --field 1", true),
+    ("--json k --json a.b", true),
+    ("--column k --column 1 --delimiter ,", true),
+    ("--column 3 --column 1 --delimiter ,", true),
+    ("--column k --column a", false),
     ("--column k", false),
     ("--column 1", false),
     ("--column 2", false),
@@ -31,7 +36,6 @@ const PLACES: [(&str, bool); 16] = [
 ];
 const EXTRAS: [&str; 3] = ["--comment #", "--skip-bad", r"--match =(\d*)|k"];
 const PURPOSES: [Purpose; 4] = [Purpose::Ask, Purpose::AskAndShow, Purpose::Store, Purpose::Dedup { empty_line: 0 }];
-const ENCODINGS: [Encoding; 4] = [Encoding::Bytes, Encoding::Integer, Encoding::Hex, Encoding::Loose];
 
 /// Every place with every choice of extras, where they go together. Parsing options takes longer than reading an input.
 static LAYOUTS: LazyLock<[Option<(Layout, bool)>; PLACES.len() << EXTRAS.len()]> = LazyLock::new(|| {
@@ -43,17 +47,24 @@ static LAYOUTS: LazyLock<[Option<(Layout, bool)>; PLACES.len() << EXTRAS.len()]>
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let &[options, usage, ref bytes @ ..] = data else { return };
-    let [options, usage] = [options, usage].map(usize::from);
+    let &[options, usage, types, ref bytes @ ..] = data else { return };
+    let [options, usage, types] = [options, usage, types].map(usize::from);
     if let Ok(text) = str::from_utf8(bytes) {
         _ = (parse_count(text), parse_size(text), parse_rate(text), parse_duration(text));
+        assert!(Encoding::from_name(text).is_none_or(|named| Encoding::from_name(&named.to_string()) == Some(named)));
     }
     let Some((layout, is_steady)) = &LAYOUTS[options % LAYOUTS.len()] else { return };
     let mut text = Vec::new();
     if !decode(bytes, layout.terminator()).is_ok_and(|decoded| decoded.take(1 << 16).read_to_end(&mut text).is_ok()) {
         return;
     }
-    let (purpose, encoding) = (PURPOSES[usage & 3], ENCODINGS[usage >> 2 & 3]);
+    let fields = [types & 15, types >> 4].map(|index| Encoding::NAMED[index % Encoding::NAMED.len()]);
+    let several = FieldTypes::new(&fields).map(Encoding::Fields);
+    let (Some(encoding), Ok(())) = (if layout.places() == 1 { Some(fields[0]) } else { several }, layout.check())
+    else {
+        return;
+    };
+    let purpose = PURPOSES[usage & 3];
     let [whole, in_pieces] = [1 << 16, (usage >> 4) + 1].map(|piece| read(&text, piece, layout, encoding, purpose));
     if *is_steady {
         assert_eq!(whole, in_pieces);

@@ -107,7 +107,8 @@ pub fn parquet_file(input: &[u8]) {
     let (true, Ok(filter)) = (input.starts_with(b"PAR1"), AnyFilter::from_bytes(input)) else { return };
     // The data pages are never read, so their bytes serve as a key.
     let free = input[4..].split(|&byte| byte == 0).next().unwrap_or_default();
-    for text in [free, b"", b"-7", b"1.50", b"2024-02-29", b"00112233-4455-6677-8899-aabbccddeeff"] {
+    let uuid = b"00112233-4455-6677-8899-aabbccddeeff";
+    for text in [free, b"", b"-7", b"1.50", b"2024-02-29", b"2024-02-29T09:30:00.25+02:00", b"09:30", uuid] {
         let (mut keys, mut answer) = (filter.batch(), [false]);
         if keys.push(AnyKey::Typed(text)).is_ok() {
             filter.contains_many(&keys, &mut answer).unwrap();

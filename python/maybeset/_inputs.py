@@ -159,7 +159,9 @@ def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
 def _from_polars(keys: Any) -> _Unwrapped:
     form = _polars_form(keys.dtype)
     if form == "table":
-        return _from_columns(keys.struct.unnest().get_columns(), keys.is_null().to_numpy() if keys.null_count() else None)
+        return _from_columns(
+            keys.struct.unnest().get_columns(), keys.is_null().to_numpy() if keys.null_count() else None
+        )
     return form, keys if form == "iterable" else keys.__arrow_c_stream__(), None
 
 

@@ -243,12 +243,11 @@ def test_a_dictionary_value_that_no_row_uses_is_not_a_key():
     "column",
     [
         *("abc", b"abc", bytearray(3), memoryview(b"abc"), np.str_("abc"), 7, None, np.array(7), np.zeros((2, 2))),
-        *(np.array([True]), np.array([1j]), np.array([1], "M8[s]"), np.array([1], "m8[s]"), np.zeros(1, "i8,i8")),
-        *(pd.DataFrame({"a": [1]}), pl.DataFrame({"a": [1]}), pa.table({"a": [1]}), pa.record_batch({"a": [1]})),
+        *(np.array([True]), np.array([1j]), np.array([1], "m8[s]"), np.array([1], "M8[ps]"), np.zeros(1, "i8,c16")),
+        *(pd.DataFrame(), pl.DataFrame({"a": [1], "b": [[1]]}), pd.DataFrame({"a": [1], "b": [1j]})),
         *(dask.dataframe.from_dict({"a": [1]}, npartitions=1), pl.LazyFrame({"a": [1]})),
-        *(pa.array([True]), pa.array([[1]]), pa.array([1], pa.date32()), pa.array([1], pa.decimal128(5, 2))),
-        *(pa.array([1], pa.bool8()), pl.Series([1], dtype=pl.Int128), pl.Series([1], dtype=pl.Datetime)),
-        *(pd.period_range("2020", periods=1), pd.date_range("2020", periods=1), pd.Series([True], dtype="boolean")),
+        *(pa.array([True]), pa.array([[1]]), pa.array([1], pa.duration("s")), pa.array([1], pa.bool8())),
+        *(pd.period_range("2020", periods=1), pd.Series([True], dtype="boolean")),
     ],
     ids=lambda column: type(column).__name__,
 )

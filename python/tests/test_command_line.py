@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import values
 from conftest import KINDS
 from helpers import ROOT, filled, names
 
@@ -36,6 +37,17 @@ def test_same_bytes_and_answers(tmp_path, kind, key_type):
     assert ours.to_bytes() == path.read_bytes()
     found = [str(key) for key, maybe in zip(keys, ours.contains_many(keys), strict=True) if maybe]
     assert run("check", path, keys=keys).splitlines() == found
+
+
+@pytest.mark.parametrize("name", ["uuid", "ip", "time", "date", "decimal", "int128", "time-of-day", "row", "pair"])
+def test_every_key_type_is_built_and_asked_as_in_rust_and_python(tmp_path, name):
+    fields = {"row": values.ROW, "pair": values.ROW[:2]}.get(name, [name])
+    table = (values.SAMPLES / "keys.csv").read_text("utf-8").splitlines()
+    table, columns = table if name == "row" else table[:5], [f"--column={field}" for field in fields]
+    settings = [f"--{setting}={value}" for setting, value in values.SETTINGS.items()]
+    run("build", *columns, f"--keys={','.join(fields)}", *settings, "-o", tmp_path / "f", keys=table)
+    assert (tmp_path / "f").read_bytes() == values.path(name).read_bytes()
+    assert run("check", values.path(name), *columns, keys=table).splitlines() == table
 
 
 def test_neither_loses_the_others_keys(tmp_path):

@@ -1,7 +1,5 @@
 """One key is one key, whatever Python type it comes in."""
 
-import datetime
-import decimal
 import enum
 
 import numpy as np
@@ -79,20 +77,17 @@ def test_the_first_key_decides_the_key_type():
 
 @pytest.mark.parametrize(
     "key",
-    [
-        *(True, np.True_, pa.scalar(True), (1, 2), [1], object(), 1j, decimal.Decimal(1), datetime.date.min),
-        *(np.timedelta64(7), np.datetime64(7, "s"), np.array([7]), pa.scalar(7, pa.date32())),
-    ],
+    [True, np.True_, pa.scalar(True), [1], ([1], 2), object(), 1j, np.timedelta64(7), np.array([7])],
     ids=lambda key: type(key).__name__,
 )
 def test_other_types_are_refused(key):
-    with pytest.raises(TypeError, match="a key must be"):
+    with pytest.raises(TypeError, match="a key cannot be|a boolean"):
         exact().add(key)
-    with pytest.raises(TypeError, match="a key must be"):
+    with pytest.raises(TypeError, match="a key cannot be|a boolean"):
         exact().contains_many([key])
 
 
-@pytest.mark.parametrize("key", [2**64, -(2**63) - 1, 7.5, float("inf"), "\ud800"], ids=ascii)
+@pytest.mark.parametrize("key", [2**128, -(2**127) - 1, 7.5, float("inf"), "\ud800"], ids=ascii)
 def test_values_that_are_no_key_are_refused(key):
     with pytest.raises(ValueError):
         exact().add(key)

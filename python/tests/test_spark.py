@@ -10,6 +10,7 @@ import uuid
 
 import numpy as np
 import pytest
+import values
 from helpers import examples, filled, names
 
 import maybeset
@@ -461,3 +462,60 @@ def test_a_spark_format_filter_equals_the_one_that_spark_builds(classic):
 
 def test_the_manual(spark):
     examples("docs/spark.md", spark=spark)
+
+
+def typed_rows(spark):
+    """The sample keys in Spark's types, numbered, and then a row of strangers."""
+    strangers = ["eve", "1", "1" * 32, "10.0.0.1", "2024-10-27T02:30:00Z", "2024-01-01", "15", "true"]
+    fields = ["text", "int", "uuid", "ip", "time", "date", "decimal", "bool"]
+    rows = [*zip(*(values.TEXTS[name] for name in fields), strict=True), strangers]
+    literals = (", ".join(f"'{cell}'" if cell else "null" for cell in row) for row in rows)
+    table = ", ".join(f"({number}, {row})" for number, row in enumerate(literals))
+    return spark.sql(f"""
+        select id, text, bigint(int) int, uuid, ip, timestamp(time) time, date(date) date,
+            cast(decimal as decimal(38, 18)) decimal, boolean(bool) bool
+        from values {table} as keys(id, {", ".join(fields)})
+    """)
+
+
+@pytest.mark.parametrize("name", ["uuid", "ip", "time", "date", "decimal", "row", "pair"])
+def test_every_key_type_is_built_and_asked_as_in_rust(classic, name):
+    column = {"row": values.ROW, "pair": functions.struct("text", "int")}.get(name, name)
+    theirs, held = values.sample(name), list(range(5 if name == "row" else 4))
+    # Two of the times are the same on this zone's clocks, which go back that night.
+    with configured(classic, "spark.sql.session.timeZone", "Europe/Oslo"):
+        rows = typed_rows(classic)
+        keys = theirs.key_type if name in ("uuid", "ip", "row") else None
+        assert build(rows.where(f"id < {len(held)}"), column, keys=keys, **values.SETTINGS) == theirs
+        assert ids(keep(rows, column, theirs)) == held
+
+
+def test_several_columns_with_nulls_and_nesting(spark):
+    rows = spark.range(6).selectExpr(
+        "id",
+        f"if(id % 3 = 0, null, id % 2 + {BIG}) big",
+        "if(id = 4, null, struct(timestamp_ntz'2024-03-31 02:30:00.5' t, 'a' s)) inner",
+    )
+    time = np.datetime64("2024-03-31T02:30:00.5")
+    with configured(spark, "spark.sql.session.timeZone", "Europe/Oslo"):
+        built = build(rows.where("id in (0, 1)"), ["big", "inner"], 1e1, 1e-9)
+        assert built.key_type == "int,(time,text)" and (BIG + 1, (time, "a")) in built
+        assert ids(drop(rows, ["big", "inner"], built)) == [2, 4]
+        assert ids(keep(rows, "inner", exact([(time, "a")]))) == [0, 1, 2, 3, 5]
+
+
+def test_columns_that_do_not_fit_the_fields_are_refused(classic):
+    rows, pairs = typed_rows(classic), values.sample("pair")
+    for column, filter in (
+        (["int", "text"], pairs),
+        ("text", pairs),
+        (values.ROW, pairs),
+        ("text", values.sample("time")),
+    ):
+        with pytest.raises(TypeError, match="the filter has"):
+            keep(rows, column, filter)
+    padded = f"codes_{uuid.uuid4().hex}"
+    classic.sql(f"create table {padded} (id int, key char(5), inner struct<a: char(5), b: int>) using parquet")
+    for column in ["id", "key"], "inner":
+        with pytest.raises(TypeError, match="rtrim"):
+            build(classic.table(padded), column)

@@ -61,13 +61,21 @@ class KeyColumn:
     @classmethod
     def of(cls, df: DataFrame, columns: Columns) -> "KeyColumn":
         """The key that one column of a DataFrame is, or that several make."""
-        listed = [_resolve(df, column) for column in (columns if isinstance(columns, Sequence) and not isinstance(columns, str) else [columns])]
+        listed = [
+            _resolve(df, column)
+            for column in (columns if isinstance(columns, Sequence) and not isinstance(columns, str) else [columns])
+        ]
         schema = df.select(*listed).schema
         if not listed or len(schema) != len(listed):
             raise TypeError(f"expected one column of keys, not {len(schema)}: give several as a list, one by one")
         if len(listed) == 1:
+            if isinstance(schema[0].dataType, types.BooleanType):
+                raise TypeError("a boolean is a key only as one of several columns: cast it to int")
             return cls(listed[0], schema[0])
-        fields = [types.StructField(f"_{place}", field.dataType, metadata=field.metadata) for place, field in enumerate(schema)]
+        fields = [
+            types.StructField(f"_{place}", field.dataType, metadata=field.metadata)
+            for place, field in enumerate(schema)
+        ]
         return cls(_struct(listed), types.StructField("key", types.StructType(fields)))
 
     @property

@@ -14,7 +14,10 @@ from pyspark.sql import Column, functions, types
 def pack(column: Column, kind: types.DataType) -> list[Column]:
     """Plain columns that lose nothing as pandas series."""
     if isinstance(kind, types.StructType):
-        return [column.isNull(), *(part for field in kind for part in pack(column.getField(field.name), field.dataType))]
+        return [
+            column.isNull(),
+            *(part for field in kind for part in pack(column.getField(field.name), field.dataType)),
+        ]
     if isinstance(kind, types.TimestampType):
         column = functions.unix_micros(column)
     elif isinstance(kind, types.DateType):

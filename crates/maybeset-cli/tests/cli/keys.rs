@@ -10,6 +10,9 @@ fn the_file_remembers_how_keys_are_read() {
         ("hex", "AB12CD\n", " ab12cd\t\n", "ab12ce\n"),
         ("int", "42\n-1\n", " 42 \n042\n+42\n18446744073709551615\n", "43\n"),
         ("loose", "Straße\nCafe\u{301}\n", "  STRASSE\ncafé\n", "cafe\n"),
+        ("decimal", "1.50\n", "1.5\n 15e-1\n", "15\n"),
+        ("ip", "10.0.0.1\n", "::ffff:10.0.0.1\n", "::10.0.0.1\n"),
+        ("time", "2024-05-17T09:30:00Z\n", "2024-05-17 11:30+02\n2024-05-17 09:30\n", "2024-05-17 11:30\n"),
         ("text", "Red\n", "Red\n", "red\n Red\n"),
     ] {
         let sandbox = Sandbox::with_filter(&format!("--keys {keys} --rate 1e-9"), built);
@@ -48,7 +51,7 @@ fn another_key_type_is_refused() {
     sandbox.run("check f --keys int", "1\n").prints("1\n");
     sandbox.refuses("add f --keys text", "2\n", &["int keys"]);
     BloomFilter::<(u64, u64)>::new(10, 0.01).unwrap().save(sandbox.path("f")).unwrap();
-    sandbox.refuses("check f", "1\n", &["tuples"]);
+    sandbox.refuses("check f", "1\n", &["int,int keys have 2 fields"]);
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod manual;
 mod overwriting;
 mod sandbox;
 mod selection;
+mod several;
 #[cfg(unix)]
 mod survival;
 mod tables;

@@ -2,7 +2,7 @@
 
 use maybeset::{AnyFilter, AnyKey, Error, Kind, Load};
 
-use crate::{empty, positives};
+use crate::{assert_error, empty, positives};
 
 /// A value in Thrift's compact protocol: its type and its bytes.
 type Thrift = (u8, Vec<u8>);
@@ -35,16 +35,21 @@ fn record(fields: Vec<(u8, Thrift)>) -> Thrift {
 
 /// Opens `user.name` in a file whose one filter holds "ann". Each of `chunks` is a row group's metadata for it.
 fn open(chunks: Vec<Vec<(u8, Thrift)>>) -> Result<AnyFilter, Error> {
+    open_typed(vec![(1, int(6))], &[b"ann"], chunks)
+}
+
+/// The same for a column of any type, whose filter holds these stored values.
+fn open_typed(kind: Vec<(u8, Thrift)>, values: &[&[u8]], chunks: Vec<Vec<(u8, Thrift)>>) -> Result<AnyFilter, Error> {
     let group = |name, children| record(vec![(4, text(name)), (5, int(children))]);
-    let strings = |name| record(vec![(1, int(6)), (4, text(name))]);
-    let schema = vec![group("root", 3), group("empty", 0), group("user", 1), strings("name"), strings("name")];
+    let leaf = |name| record([kind.clone(), vec![(4, text(name))]].concat());
+    let schema = vec![group("root", 3), group("empty", 0), group("user", 1), leaf("name"), leaf("name")];
     let row_group = |metadata| {
         let chunks = [metadata, Vec::new()].map(|metadata| record(vec![(3, record(metadata))]));
         record(vec![(1, list(chunks.into())), (3, long(5))])
     };
     let (_, footer) = record(vec![(2, list(schema)), (4, list(chunks.into_iter().map(row_group).collect()))]);
-    let mut filter = empty(Kind::Parquet, 1, 0.01);
-    filter.insert(AnyKey::Bytes(b"ann"))?;
+    let mut filter = empty(Kind::Parquet, 100, 0.01);
+    values.iter().try_for_each(|value| filter.insert(AnyKey::Bytes(value)))?;
     let bytes = [b"PAR1", &filter.to_bytes()?[..], &footer, &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat();
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, bytes)?;
@@ -76,4 +81,30 @@ fn a_row_group_of_nulls_excludes_every_key() {
     let with_nulls = |nulls| vec![(5, long(5)), (12, record(vec![(3, long(nulls))]))];
     assert_eq!(found(vec![with_nulls(5), filtered()]), ["ann"]);
     assert_eq!(found(vec![with_nulls(4), filtered()]), ["ann", "bob"]);
+}
+
+#[test]
+fn a_decimal_of_varying_length_is_looked_up_in_its_shortest_form() {
+    let decimal = || vec![(1, int(6)), (6, int(5)), (7, int(2)), (8, int(20))];
+    let stored: [&[u8]; 5] = [&[0], &[0x7F], &[0, 0x80], &[0x80], &[0xFF, 0x7F]];
+    let values = ["0", "1.27", "1.280", "-1.28", "-1.29"];
+    let filter = open_typed(decimal(), &stored, vec![filtered()]).unwrap();
+    assert_eq!(positives(&filter, &[&values[..], &["1.29", "0.001"]].concat()), values);
+
+    let padded = [filtered(), vec![(12, record(vec![(6, text("\0\x01"))]))]].concat();
+    assert_error(open_typed(decimal(), &stored, vec![padded]), "padded");
+}
+
+#[test]
+fn times_have_their_unit_from_the_older_annotation_too() {
+    let cases: [(u64, u64, &[u8], &str); 4] = [
+        (1, 7, &1500u32.to_le_bytes(), "00:00:01.5"),
+        (2, 8, &1500u64.to_le_bytes(), "00:00:00.0015"),
+        (2, 9, &1500u64.to_le_bytes(), "1970-01-01T00:00:01.5"),
+        (2, 10, &(-1500i64).to_le_bytes(), "1969-12-31T23:59:59.9985"),
+    ];
+    for (physical, converted, stored, value) in cases {
+        let filter = open_typed(vec![(1, int(physical)), (6, int(converted))], &[stored], vec![filtered()]).unwrap();
+        assert_eq!(positives(&filter, &[value, &format!("{value}1")]), [value]);
+    }
 }

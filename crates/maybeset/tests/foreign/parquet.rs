@@ -11,7 +11,7 @@ fn column(file: &str, name: &str) -> Result<AnyFilter, Error> {
 }
 
 /// A column, the values that it holds, and one that it does not.
-const COLUMNS: [(&str, &str, &str); 17] = [
+const COLUMNS: [(&str, &str, &str); 19] = [
     ("text", "a,é,,last", "b"),
     ("i8", "-128,-1,0,127", "255"),
     ("u8", "0,1,128,255", "-1"),
@@ -31,6 +31,8 @@ const COLUMNS: [(&str, &str, &str); 17] = [
         "00112233-4455-6677-8899-aabbccddeef0,00112233445566778899AABBCCDDEEF3",
         "00112233445566778899aabbccddeef4",
     ),
+    ("stamp", "2024-01-01,2024-01-02T00:00Z,2024-01-03 01:00+01:00,2024-01-04", "2024-01-01T00:00:00.000001"),
+    ("time", "00:00,01:00:00,02:00,03:00:00.000", "04:00"),
     ("fixed", "abc,def,ghi,jkl", "xyz"),
     ("user.id", "10,11,12,13", "14"),
 ];
@@ -52,15 +54,15 @@ fn values_are_encoded_by_the_schema() {
 
 #[test]
 fn what_cannot_be_encoded_is_an_error() {
-    assert_error(column("pyarrow", "stamp"), "timestamps");
-    assert_error(column("duckdb", "time"), "times");
     let malformed = [
         ("f64", "NaN"),
         ("date", "1900-02-29"),
         ("date", "2024-00-10"),
         ("date", "19000"),
         ("dec4", "-"),
-        ("dec38", "1e3"),
+        ("dec38", "1,5"),
+        ("stamp", "1704067200"),
+        ("time", "01:00+01:00"),
         ("uuid", "0011"),
         ("fixed", "abcd"),
     ];
@@ -71,6 +73,22 @@ fn what_cannot_be_encoded_is_an_error() {
     assert_error(column("pyarrow", "date").unwrap().contains(AnyKey::Integer(0)), "key encoding");
     assert_error(column("pyarrow", "i64").unwrap().set_keys(Some(Encoding::Bytes)), "key encoding");
     column("pyarrow", "i32").unwrap().set_keys(Some(Encoding::Integer)).unwrap();
+}
+
+#[test]
+fn a_column_is_asked_with_rusts_types() {
+    fn found<K: maybeset::Key>(name: &str, keys: [K; 2]) -> [bool; 2] {
+        let (filter, mut answers) = (column("pyarrow", name).unwrap(), [false; 2]);
+        let mut batch = filter.batch();
+        batch.extend(&keys).unwrap();
+        filter.contains_many(&batch, &mut answers).map(|()| answers).unwrap()
+    }
+    let new_year = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_704_067_200);
+    assert_eq!(found("stamp", [new_year, new_year + std::time::Duration::from_nanos(100)]), [true, false]);
+    assert_eq!(found("date", [29, 28].map(|day| jiff::civil::date(2000, 2, day))), [true, false]);
+    assert_eq!(found("dec15", [15, 16].map(|tenths| maybeset::Decimal::new(tenths, 1))), [true, false]);
+    let ids = [0, 4].map(|last| uuid::Uuid::from_u128(0x00112233445566778899AABBCCDDEEF0 + last));
+    assert_eq!(found("uuid", ids), [true, false]);
 }
 
 #[test]

@@ -14,6 +14,8 @@ mod samples;
 mod saving;
 mod specification;
 mod threads;
+#[cfg(all(feature = "decimal", feature = "jiff", feature = "uuid"))]
+mod values;
 
 use std::ops::Range;
 

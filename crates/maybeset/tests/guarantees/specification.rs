@@ -36,13 +36,42 @@ fn bucket(table: &[u8], index: u64, width: u64, semi_sorted: bool) -> Vec<u64> {
     (0..4).rev().map(value).collect()
 }
 
+/// The hash of a key that is written as text. An integer, a date or a time is written as the number that is hashed.
+fn hash(encoding: u8, key: &[u8], seed: u64) -> u64 {
+    let text = || str::from_utf8(key).unwrap();
+    let integer = |value: i128| mix((value as u64).wrapping_add(mix(seed)));
+    let bytes = |bytes: &[u8]| xxh3_64_with_seed(bytes, seed);
+    match encoding {
+        1 => bytes(key),
+        2 | 10 | 13 | 14 => integer(text().parse().unwrap()),
+        7 => bytes(&u128::from_str_radix(&text().replace('-', ""), 16).unwrap().to_be_bytes()),
+        8 => {
+            let mapped = if text().contains(':') { "" } else { "::ffff:" };
+            bytes(&format!("{mapped}{}", text()).parse::<std::net::Ipv6Addr>().unwrap().octets())
+        }
+        9 => bytes(&text().parse::<i128>().unwrap().to_le_bytes()),
+        11 => {
+            let (whole, fraction) = text().split_once('.').unwrap_or((text(), ""));
+            let (c, s) = (format!("{whole}{fraction}").parse::<i128>().unwrap(), fraction.len() as u32);
+            let Some(t) = (c != 0).then(|| c.trailing_zeros()) else { return bytes(&[0; 24]) };
+            let u = ((c >> t) as u128).wrapping_mul(0xCCCCCCCCCCCCCCCCCCCCCCCCCCCCCCCDu128.wrapping_pow(s));
+            bytes(&[&u.to_le_bytes()[..], &(i64::from(t) - i64::from(s)).to_le_bytes()].concat())
+        }
+        12 => match text().parse().unwrap() {
+            value if (-1 << 63..1 << 64).contains(&value) => integer(value),
+            value => bytes(&value.to_le_bytes()),
+        },
+        _ => panic!("no sample has the encoding {encoding}"),
+    }
+}
+
 fn contains(file: &[u8], key: &[u8]) -> bool {
+    contains_hash(file, hash(file[12], key, bits(file, 8 * 16, 64)))
+}
+
+fn contains_hash(file: &[u8], hash: u64) -> bool {
     let word = |at: usize| bits(file, 8 * at as u64, 64);
-    let (kind, seed, size, width, table) = (file[10], word(16), word(48), word(56), &file[128..]);
-    let hash = match file[12] {
-        1 => xxh3_64_with_seed(key, seed),
-        _ => mix((str::from_utf8(key).unwrap().parse::<i64>().unwrap() as u64).wrapping_add(mix(seed))),
-    };
+    let (kind, size, width, table) = (file[10], word(48), word(56), &file[128..]);
     let mut state = hash;
     let pair = match kind {
         1 | 3 | 6 => {
@@ -88,5 +117,41 @@ fn the_specification_gives_the_librarys_answers() {
         for key in (1000..6000).map(|key| key.to_string().into_bytes()) {
             assert_eq!(contains(&file, &key), filter.contains(AnyKey::Typed(&key)).unwrap(), "{}", sample.name);
         }
+    }
+}
+
+#[cfg(all(feature = "decimal", feature = "jiff", feature = "uuid"))]
+#[test]
+fn the_specification_finds_every_type_of_key() {
+    use crate::values::{column, sample};
+    use jiff::{Timestamp, civil::Time};
+
+    let nanoseconds = |text: String| text.parse::<Timestamp>().unwrap().as_nanosecond();
+    let cells = |name: &str| -> Vec<Option<String>> {
+        let number = |cell: String| match name {
+            "time" => nanoseconds(cell).to_string(),
+            "date" => match &*cell {
+                "9999-12-31" => "2932896".into(),
+                _ => (nanoseconds(cell + "T00:00Z") / 86_400_000_000_000).to_string(),
+            },
+            "time-of-day" => cell.parse::<Time>().unwrap().duration_since(Time::MIN).as_nanos().to_string(),
+            "bool" => u8::from(cell == "true").to_string(),
+            _ => cell,
+        };
+        column(name).into_iter().map(|cell| cell.map(number)).collect()
+    };
+    for name in ["uuid", "ip", "time", "date", "decimal", "int128", "time-of-day"] {
+        assert!(cells(name).iter().flatten().all(|key| contains(&sample(name), key.as_bytes())), "{name}");
+    }
+
+    let (file, columns) = (sample("row"), ["text", "int", "uuid", "time", "decimal", "bool"].map(cells));
+    assert_eq!(file[12], 15);
+    for row in 0..columns[0].len() {
+        let state = (0..).zip(&columns).fold(mix(42), |state, (field, column)| {
+            let encoding = bits(&file, 8 * 24 + 4 * field, 4) as u8;
+            let value = column[row].as_ref().map(|key| hash(encoding, key.as_bytes(), 42));
+            mix(state).wrapping_add(value.unwrap_or(xxh3_64_with_seed(b"", !42)))
+        });
+        assert!(contains_hash(&file, mix(state)) && !contains_hash(&file, state), "row {row}");
     }
 }
