@@ -8,6 +8,7 @@ mod objects;
 mod source;
 mod table;
 pub mod threads;
+mod turns;
 
 pub use backlog::Backlog;
 pub use batch::Batch;
