@@ -188,7 +188,7 @@ def types(data: Data) -> None:
     ids, texts = data.query_ids[:count], data.query_urls[:count]
     strings, gaps = pa.array(texts), np.random.default_rng(1).random(count) < 0.1
     times, days = (ids >> 2).view("M8[us]"), (ids % 50_000).astype("M8[D]")
-    stamps, wide = pa.array(times, pa.timestamp("us", "UTC")), pl.Series(ids, dtype=pl.Int128) * (2**60)
+    stamps, wide = pa.array(times, pa.timestamp("us", "UTC")), pl.Series(ids, dtype=pl.Int128)
     digests = pa.FixedSizeBinaryArray.from_buffers(pa.binary(16), count, [None, pa.py_buffer(data.query_ids)])
     cents = pa.Array.from_buffers(pa.decimal64(18, 2), count, pa.array(ids).buffers())
     uuids = [uuid.UUID(bytes=digest) for digest in digests.to_pylist()]
@@ -211,7 +211,7 @@ def types(data: Data) -> None:
             "Arrow decimal64(18, 2)": (cents, None),
             "Arrow decimal128(38, 18)": (cents.cast(pa.decimal128(38, 18)), None),
             "Arrow decimal256(76, 18)": (cents.cast(pa.decimal256(76, 18)), None),
-            "polars Int128": (wide, None),
+            "polars Int128": (wide * wide, None),
             "Arrow run-end strings": (pa.RunEndEncodedArray.from_arrays(runs, strings[: len(runs)]), None),
             "Arrow table: string, int": (pa.table(pairs), None),
             "Arrow struct: int, time, 10% null": (

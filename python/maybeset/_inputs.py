@@ -71,7 +71,7 @@ def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
     if pandas and issubclass(cls, pandas.DataFrame):
         return lambda keys: _from_columns([column.array for _, column in keys.items()])
     if pandas and issubclass(cls, pandas.MultiIndex):
-        return lambda keys: _from_columns([_level(keys, level) for level in range(keys.nlevels)])
+        return lambda keys: _from_columns([keys.get_level_values(level).array for level in range(keys.nlevels)])
     if polars and issubclass(cls, polars.DataFrame):
         return lambda keys: _from_polars(keys.to_struct())
     if polars and issubclass(cls, polars.Expr):
@@ -110,11 +110,6 @@ def _from_columns(columns: Sequence[Any], nulls: _Mask = None) -> _Unwrapped:
     spans = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(columns[0]), _BLOCK_ROWS))
     blocks = (([column[span] for column in columns], None if nulls is None else nulls[span]) for span in spans)
     return "table", blocks, None
-
-
-def _level(index: Any, level: int) -> Any:
-    # The level's values would be floats if they are integers with gaps.
-    return sys.modules["pandas"].Categorical.from_codes(index.codes[level], index.levels[level])
 
 
 def _from_masked(keys: Any) -> _Unwrapped:

@@ -10,6 +10,7 @@ import maybeset
 def test_the_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples("docs/python.md")
+    examples("docs/keys.md")
     examples("README.md")
 
 

@@ -31,8 +31,8 @@ def tables(table):
     yield pl.DataFrame(table).rows()
 
 
-def exact(keys=(), capacity=100, **settings):
-    return filled(maybeset.BloomFilter(capacity, 1e-9, **settings), keys)
+def exact(column=(), /, capacity=100, **settings):
+    return filled(maybeset.BloomFilter(capacity, 1e-9, **settings), column)
 
 
 def test_every_container_builds_and_asks_the_filter_that_rust_built():

@@ -101,7 +101,7 @@ def test_other_bad_settings():
         with pytest.raises(ValueError):
             maybeset.BloomFilter(10, **settings)
     with pytest.raises(TypeError, match="capacity"):
-        maybeset.BloomFilter("10")
+        maybeset.BloomFilter([10])
     with pytest.raises(ValueError, match="best possible"):
         maybeset.BloomFilter(10**9, 1e-12)
     with pytest.raises(ValueError, match="8 to 32"):

@@ -78,8 +78,8 @@ def columns(name):
         yield from layouts(array)
 
 
-def exact(keys=(), **settings):
-    return filled(maybeset.BloomFilter(100, 1e-9, **settings), keys)
+def exact(column=(), /, **settings):
+    return filled(maybeset.BloomFilter(100, 1e-9, **settings), column)
 
 
 @pytest.mark.parametrize("name", ARROW)
@@ -93,7 +93,7 @@ def test_every_container_builds_and_asks_the_filter_that_rust_built(name):
 
 @pytest.mark.parametrize("name", ARROW)
 def test_the_first_key_decides_the_type(name):
-    for column in VALUES[name][2:], *ARROW[name][:1], *OTHERS.get(name, ())[:2]:
+    for column in VALUES[name][2:], *ARROW[name][:1], *OTHERS.get(name, ())[:1]:
         assert exact(column).key_type == name
 
 

@@ -15,8 +15,8 @@ use crate::key::Standard;
 /// The types of keys, and our helpers that are written in Python.
 pub struct Imports {
     pub int64: Py<PyAny>,
-    pub integer: Py<PyAny>,
-    pub timedelta64: Py<PyAny>,
+    /// NumPy's types of integer, which are those of C.
+    pub integers: Vec<Py<PyAny>>,
     pub bytes_: Py<PyAny>,
     pub standard: Standard,
     pub expression: Py<PyAny>,
@@ -36,10 +36,10 @@ pub fn imports(py: Python<'_>) -> &'static Imports {
 /// Fetches our objects, and has our dependencies fetch theirs.
 pub fn load(py: Python<'_>) -> PyResult<()> {
     let (numpy, inputs) = (py.import("numpy")?, py.import("maybeset._inputs")?);
+    let scalar_type = |code| Ok(numpy.call_method1("dtype", (code,))?.getattr("type")?.unbind());
     let imports = Imports {
         int64: numpy.getattr("int64")?.unbind(),
-        integer: numpy.getattr("integer")?.unbind(),
-        timedelta64: numpy.getattr("timedelta64")?.unbind(),
+        integers: "bBhHiIlLqQ".chars().map(scalar_type).collect::<PyResult<_>>()?,
         bytes_: numpy.getattr("bytes_")?.unbind(),
         standard: Standard::load(py)?,
         expression: py.import("maybeset._polars")?.getattr("expression")?.unbind(),

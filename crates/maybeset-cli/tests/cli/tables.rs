@@ -211,7 +211,7 @@ fn keys_and_rows_do_not_depend_on_how_the_text_arrives() {
                 keys.extend(&[key.as_str()]).unwrap();
             }
         }
-        let mut layout = Layout { column: Some("key".parse().unwrap()), ..Layout::default() };
+        let mut layout = Layout { column: vec!["key".parse().unwrap()], ..Layout::default() };
         layout.table.quotes = true;
         let mut reader = Reader::new(Trickle(table.as_bytes(), rng.fork()), "table", &layout);
         let (mut batch, mut more) = (Batch::new(KeyBatch::new(Encoding::Bytes, 0), Purpose::Ask, &layout), true);

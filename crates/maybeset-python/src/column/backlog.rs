@@ -9,6 +9,7 @@ use pyo3::types::{PyBytes, PyIterator, PyString};
 
 use super::Reader;
 use crate::imports::imports;
+use crate::key::usual_key;
 use crate::raw::objects::{items, plain_key};
 
 /// The rows to keep at a time: few enough that their objects stay in the cache.
@@ -74,6 +75,9 @@ impl Reader<'_, '_> {
     /// Adds a row of a rarer type to the batch, makes it safe to keep, and returns the size of its key.
     #[inline(never)]
     fn push_rare(&mut self, row: &mut Bound<'_, PyAny>) -> PyResult<usize> {
+        if let Some(key) = usual_key(row) {
+            return self.batch.push(key).map(|()| key.map_or(0, size));
+        }
         let is_immutable = row.is_instance_of::<PyString>() || row.is_instance_of::<PyBytes>();
         let (bytes, copy) = self.batch.push_rare(row, |key| match key {
             // The iterator may fill the same buffer with its next row.

@@ -6,8 +6,7 @@ use maybeset::{AnyKey, Encoding, Error, Key, KeyBatch};
 use pyo3::prelude::*;
 
 use crate::error::{name_row, raise_at, reserve};
-use crate::key::Rare;
-use crate::raw::objects::plain_key;
+use crate::key::{usual_key, with_rare_key};
 
 /// Consecutive rows of a column.
 #[derive(Clone)]
@@ -97,23 +96,25 @@ impl Batch {
     /// Adds a row that is a Python object.
     #[inline(always)]
     pub(super) fn push_object(&mut self, row: &Bound<'_, PyAny>) -> PyResult<()> {
-        match plain_key(row) {
+        match usual_key(row) {
+            Some(key) => self.push(key),
             None => self.push_rare(row, |_| ()),
-            plain => self.push(plain),
         }
     }
 
     /// Adds an object of any type, and shows its key to `then`.
-    #[inline(never)]
+    #[inline]
     pub(super) fn push_rare<T>(
         &mut self,
         row: &Bound<'_, PyAny>,
         then: impl FnOnce(Option<AnyKey<'_>>) -> T,
     ) -> PyResult<T> {
-        let name_row = |error| name_row(row.py(), self.end(), error);
-        let (rare, mut slots) = (Rare::of(row).map_err(name_row)?, None);
-        let key = rare.key(&mut slots).map_err(name_row)?;
-        self.push(key).map(|()| then(key))
+        let pushed = with_rare_key(
+            row,
+            #[inline(always)]
+            |key| Ok(self.push(key).map(|()| then(key))),
+        );
+        pushed.unwrap_or_else(|error| Err(name_row(row.py(), self.end(), error)))
     }
 
     /// An empty batch for each field of the next rows.

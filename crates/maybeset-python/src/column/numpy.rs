@@ -63,7 +63,7 @@ impl Reader<'_, '_> {
                 let bytes = array.cast::<PyArray1<u8>>()?.try_readonly()?;
                 let bytes = bytes.as_array();
                 let key_at = |row: usize| Ok(Some(AnyKey::Bool(bytes[row] != 0)));
-                self.masked(py, Values { len: bytes.dim(), encoding: Encoding::Bool, key_at }, &mask)
+                self.masked(py, Values::new(bytes.dim(), Encoding::Bool, key_at), &mask)
             }
             _ => {
                 let array = array.cast::<PyUntypedArray>()?;
@@ -87,7 +87,7 @@ impl Reader<'_, '_> {
         let (ticks, unit): (PyReadonlyArray1<'_, i64>, i64) = data.extract()?;
         let ticks = ticks.as_array();
         let key_at = |row: usize| Ok((ticks[row] != NAT).then(|| key(ticks[row], unit)));
-        self.masked(data.py(), Values { len: ticks.dim(), encoding, key_at }, mask)
+        self.masked(data.py(), Values::new(ticks.dim(), encoding, key_at), mask)
     }
 
     /// Refuses a `bytes_` array unless all of it is text. This comes before any row is used, since a

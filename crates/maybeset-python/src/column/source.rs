@@ -77,12 +77,16 @@ impl Source for Box<dyn Source + '_> {
 
 /// A column of fixed-width values that are not plain numbers.
 pub struct Values<F> {
-    /// The number of rows.
-    pub len: usize,
-    /// The type of its keys.
-    pub encoding: Encoding,
-    /// The key of a row, or `None` for a null.
-    pub key_at: F,
+    len: usize,
+    encoding: Encoding,
+    key_at: F,
+}
+
+impl<F: Fn(usize) -> Result<Option<AnyKey<'static>>, Error>> Values<F> {
+    /// `key_at` gives the key of a row, or `None` for a null.
+    pub fn new(len: usize, encoding: Encoding, key_at: F) -> Self {
+        Self { len, encoding, key_at }
+    }
 }
 
 impl<F: Fn(usize) -> Result<Option<AnyKey<'static>>, Error> + Sync> Source for Values<F> {

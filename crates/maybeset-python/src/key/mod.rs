@@ -3,31 +3,73 @@
 mod rare;
 mod standard;
 
-use maybeset::{AnyKey, Error, FieldTypes};
+use maybeset::{AnyKey, Error};
 use pyo3::prelude::*;
-pub use rare::Rare;
+use pyo3::types::{PyFloat, PyInt, PyString};
+use rare::Rare;
 pub use standard::Standard;
 
-use crate::raw::objects::plain_key;
+use crate::imports::imports;
+use crate::raw::objects::{integer, plain_key, utf8};
 
 /// The error for a string with a surrogate that `os.fsdecode` cannot have made.
 pub const LONE_SURROGATE: Error = Error::InvalidKey("the string has a surrogate that stands for no byte");
 
-/// Room for the fields of a tuple, and of the tuples inside it.
-pub type Slots<'a> = [Option<AnyKey<'a>>; FieldTypes::MAX];
-
 /// Calls `then` with the key that `value` stands for, or with `None` for a null.
 #[inline(always)]
 pub fn with_key<T>(value: &Bound<'_, PyAny>, then: impl FnOnce(Option<AnyKey<'_>>) -> PyResult<T>) -> PyResult<T> {
-    match plain_key(value) {
+    match usual_key(value) {
+        Some(key) => then(key),
         None => with_rare_key(value, then),
-        plain => then(plain),
     }
 }
 
+/// The key or the null that `value` stands for, if it is a string or a number of a usual type. These stay in
+/// registers, where a [`Rare`] key is copied through memory.
+#[inline(always)]
+pub fn usual_key<'a>(value: &'a Bound<'_, PyAny>) -> Option<Option<AnyKey<'a>>> {
+    match plain_key(value) {
+        None => match number(value) {
+            Some(integer) => Some(integer.map(AnyKey::Integer)),
+            None => other_string(value).map(|text| Some(AnyKey::Text(text))),
+        },
+        plain => Some(plain),
+    }
+}
+
+/// [`usual_key`] for a float, a NumPy integer, an `int` past 2^63 or `None`. A bad one is left for [`Rare`] to explain.
 #[inline(never)]
-fn with_rare_key<T>(value: &Bound<'_, PyAny>, then: impl FnOnce(Option<AnyKey<'_>>) -> PyResult<T>) -> PyResult<T> {
-    then(Rare::of(value)?.key(&mut None)?)
+fn number(value: &Bound<'_, PyAny>) -> Option<Option<u64>> {
+    let imports = imports(value.py());
+    let is_exactly = |class: &Py<PyAny>| value.get_type_ptr().cast() == class.as_ptr();
+    if value.is_none() {
+        Some(None)
+    } else if value.is_exact_instance_of::<PyFloat>() {
+        whole(value.cast_exact::<PyFloat>().ok()?.value(), f64::MANTISSA_DIGITS).ok()
+    } else if is_exactly(&imports.int64) {
+        value.extract().ok().map(|integer: i64| Some(integer.cast_unsigned()))
+    } else if value.is_exact_instance_of::<PyInt>() || imports.integers.iter().any(is_exactly) {
+        integer(value).ok()?.map(Some)
+    } else {
+        None
+    }
+}
+
+/// The UTF-8 of an instance of a subclass of `str`, such as NumPy's.
+#[inline(never)]
+fn other_string<'a>(value: &'a Bound<'_, PyAny>) -> Option<&'a [u8]> {
+    // The type is tested before the cast, since a failed cast builds an error.
+    value.is_instance_of::<PyString>().then(|| utf8(value.cast().ok()?))?
+}
+
+/// [`with_key`] for a value of any type.
+#[inline(never)]
+pub fn with_rare_key<T>(value: &Bound<'_, PyAny>, then: impl FnOnce(Option<AnyKey<'_>>) -> PyResult<T>) -> PyResult<T> {
+    match Rare::of(value) {
+        // Moving it out of the result would wait for the stores that have just made it.
+        Ok(ref rare) => rare.with_key(then),
+        Err(error) => Err(error),
+    }
 }
 
 /// The integer that a float of `digits` binary digits stands for, or `None` for NaN.

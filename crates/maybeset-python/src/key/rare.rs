@@ -1,11 +1,11 @@
-//! Keys that are not exactly a `str`, `bytes` or a small `int`.
+//! Keys of the rarer types.
 
 use maybeset::{AnyKey, Error, FieldTypes};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyString, PyTuple};
 
-use super::{LONE_SURROGATE, Slots, whole};
+use super::{LONE_SURROGATE, usual_key, whole};
 use crate::error::raise;
 use crate::imports::imports;
 use crate::padded::{NOT_TEXT, is_text};
@@ -16,7 +16,8 @@ const FIELD_COUNT: Error = Error::InvalidKey("a tuple is a key only if it has fr
 /// A key of one of the rarer types, in a form that cannot change while the GIL is released.
 pub enum Rare<'py> {
     Null,
-    /// A key that borrows nothing.
+    Integer(u64),
+    /// Any other key that borrows nothing.
     Value(AnyKey<'static>),
     /// A string that has a UTF-8 form.
     Text(Bound<'py, PyString>),
@@ -35,17 +36,13 @@ impl<'py> Rare<'py> {
     fn within(value: &Bound<'py, PyAny>, depth: usize) -> PyResult<Self> {
         let (py, imports) = (value.py(), imports(value.py()));
         let is_exactly = |class: &Py<PyAny>| value.get_type_ptr().cast() == class.as_ptr();
-        // NumPy counts its durations among the integers.
-        let is_numpy_integer = || -> PyResult<bool> {
-            Ok(value.get_type().is_subclass(imports.integer.bind(py))? && !is_exactly(&imports.timedelta64))
-        };
         // Each type is tested before its cast, since a failed cast builds an error.
         Ok(if value.is_none() {
             Self::Null
+        } else if value.is_exact_instance_of::<PyTuple>() {
+            Self::tuple(value.cast_exact()?, depth)?
         } else if value.is_exact_instance_of::<PyFloat>() {
             Self::float(value.cast_exact::<PyFloat>()?.value(), f64::MANTISSA_DIGITS)?
-        } else if is_exactly(&imports.int64) {
-            Self::Value(AnyKey::Integer(value.extract::<i64>()?.cast_unsigned()))
         } else if value.is_instance_of::<PyString>() {
             Self::text(value.cast()?)?
         } else if value.is_instance_of::<PyBytes>() {
@@ -62,8 +59,6 @@ impl<'py> Rare<'py> {
             key?.map_or(Self::Null, Self::Value)
         } else if value.is_instance_of::<PyTuple>() {
             Self::tuple(value.cast()?, depth)?
-        } else if is_numpy_integer()? {
-            Self::integer(value)?
         } else if value.is_instance_of::<PyByteArray>() {
             Self::Bytes(PyBytes::new(py, &value.cast::<PyByteArray>()?.to_vec()))
         } else {
@@ -83,13 +78,13 @@ impl<'py> Rare<'py> {
     /// `digits` is the precision that `value` was stored with.
     #[inline(always)]
     fn float(value: f64, digits: u32) -> PyResult<Self> {
-        Ok(whole(value, digits).map_err(raise)?.map_or(Self::Null, |whole| Self::Value(AnyKey::Integer(whole))))
+        Ok(whole(value, digits).map_err(raise)?.map_or(Self::Null, Self::Integer))
     }
 
     #[inline(always)]
     fn integer(value: &Bound<'py, PyAny>) -> PyResult<Self> {
         if let Some(narrow) = integer(value)? {
-            return Ok(Self::Value(AnyKey::Integer(narrow)));
+            return Ok(Self::Integer(narrow));
         }
         let wide = if value.lt(0)? { value.extract() } else { value.extract().map(u128::cast_signed) };
         let cause = "an integer key must be from -2^127 to 2^128 - 1: convert larger ones to text";
@@ -115,35 +110,51 @@ impl<'py> Rare<'py> {
         }
         let mut fields = Vec::with_capacity(tuple.len());
         for field in tuple.iter_borrowed() {
-            fields.push(Self::within(&field, depth + 1)?);
+            match usual_key(&field) {
+                Some(None) => fields.push(Self::Null),
+                Some(Some(AnyKey::Integer(integer))) => fields.push(Self::Integer(integer)),
+                Some(Some(AnyKey::Text(_))) => fields.push(Self::Text(field.to_owned().cast_into()?)),
+                _ => fields.push(Self::within(&field, depth + 1)?),
+            }
         }
         Ok(if fields.len() == 1 { fields.remove(0) } else { Self::Fields(fields) })
     }
 
-    /// The key, or `None` for a null. The fields of a tuple are put in `slots`.
+    /// Calls `then` with the key, or with `None` for a null.
     #[inline(always)]
-    pub fn key<'a>(&'a self, slots: &'a mut Option<Slots<'a>>) -> PyResult<Option<AnyKey<'a>>> {
+    pub fn with_key<T>(&self, then: impl FnOnce(Option<AnyKey<'_>>) -> PyResult<T>) -> PyResult<T> {
+        // Separate calls keep an integer or a string out of the memory that the larger keys are copied through.
         match self {
-            Self::Value(key) => Ok(Some(*key)),
-            Self::Fields(_) => self.key_in(&mut slots.insert([None; _]).as_mut_slice()),
-            _ => self.key_in(&mut [].as_mut_slice()),
+            Self::Value(key) => then(Some(*key)),
+            Self::Fields(fields) => {
+                let mut slots = [None; FieldTypes::MAX];
+                then(Some(AnyKey::Fields(Self::lay_out(fields, &mut slots.as_mut_slice())?)))
+            }
+            _ => then(self.small()),
         }
     }
 
-    /// [`key`](Self::key), taking the slots that it needs from the start of `free`.
-    fn key_in<'a>(&'a self, free: &mut &'a mut [Option<AnyKey<'a>>]) -> PyResult<Option<AnyKey<'a>>> {
-        Ok(Some(match self {
-            Self::Null => return Ok(None),
-            Self::Value(key) => *key,
-            Self::Text(text) => AnyKey::Text(utf8(text).expect("a string keeps its UTF-8 form")),
-            Self::Bytes(bytes) => AnyKey::Bytes(bytes.as_bytes()),
-            Self::Fields(fields) => {
-                let slots = free.split_off_mut(..fields.len()).ok_or_else(|| raise(FIELD_COUNT))?;
-                for (slot, field) in slots.iter_mut().zip(fields) {
-                    *slot = field.key_in(free)?;
-                }
-                AnyKey::Fields(slots)
+    /// The key, if it is an integer or a string.
+    #[inline(always)]
+    fn small(&self) -> Option<AnyKey<'_>> {
+        match self {
+            Self::Null | Self::Value(_) | Self::Fields(_) => None,
+            Self::Integer(integer) => Some(AnyKey::Integer(*integer)),
+            Self::Text(text) => Some(AnyKey::Text(utf8(text).expect("a string keeps its UTF-8 form"))),
+            Self::Bytes(bytes) => Some(AnyKey::Bytes(bytes.as_bytes())),
+        }
+    }
+
+    /// Puts the keys of `fields` in slots that it takes from the start of `free`.
+    fn lay_out<'a>(fields: &'a [Self], free: &mut &'a mut [Option<AnyKey<'a>>]) -> PyResult<&'a [Option<AnyKey<'a>>]> {
+        let slots = free.split_off_mut(..fields.len()).ok_or_else(|| raise(FIELD_COUNT))?;
+        for (slot, field) in slots.iter_mut().zip(fields) {
+            match field {
+                Self::Fields(nested) => *slot = Some(AnyKey::Fields(Self::lay_out(nested, free)?)),
+                Self::Value(key) => *slot = Some(*key),
+                _ => *slot = field.small(),
             }
-        }))
+        }
+        Ok(slots)
     }
 }

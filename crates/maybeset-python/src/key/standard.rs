@@ -82,7 +82,7 @@ impl Standard {
     }
 
     fn uuid(&self, value: &Bound<'_, PyAny>) -> PyResult<Option<AnyKey<'static>>> {
-        Ok(Some(AnyKey::Uuid(value.getattr(&self.int)?.extract::<u128>()?.to_be_bytes())))
+        Ok(Some(AnyKey::Uuid(value.getattr(&self.int)?.extract()?)))
     }
 
     fn decimal(&self, value: &Bound<'_, PyAny>) -> PyResult<Option<AnyKey<'static>>> {

@@ -35,8 +35,8 @@ pub enum AnyKey<'a> {
     Int128(i128),
     /// A decimal number. A filter of integers takes those that are whole.
     Decimal(Decimal),
-    /// The bytes of a UUID, in the order that they are written.
-    Uuid([u8; 16]),
+    /// A UUID, whose first digits are the highest.
+    Uuid(u128),
     /// An IP address.
     Ip(IpAddr),
     /// An instant, in nanoseconds from the start of 1970 in UTC. A filter of dates takes one at midnight.
@@ -104,7 +104,7 @@ impl AnyKey<'_> {
             }
             (Encoding::Date, Self::Time(instant)) => parse::day_of(instant).map(Self::Date),
             (Encoding::Uuid, Self::Bytes(bytes)) if bytes.len() == 16 => {
-                Ok(Self::Uuid(bytemuck::pod_read_unaligned(bytes)))
+                Ok(Self::Uuid(u128::from_be_bytes(bytemuck::pod_read_unaligned(bytes))))
             }
             (Encoding::Int128 | Encoding::Bool, Self::Bytes(_) | Self::Text(_)) => Err(mismatch()),
             (_, Self::Bytes(text) | Self::Text(text) | Self::Typed(text)) => {
@@ -128,7 +128,7 @@ impl Hashing {
         }
     }
 
-    /// Hashes text that is an integer or is folded first, and passes on any other key.
+    /// Hashes text that is parsed or folded first, and passes on any other key.
     fn hash_text(&mut self, key: AnyKey<'_>, scratch: &mut Vec<u8>) -> Result<u64> {
         match (self.encoding, key) {
             (Encoding::Integer | Encoding::Prehashed, AnyKey::Typed(text)) => {
@@ -143,6 +143,15 @@ impl Hashing {
             }
             #[cfg(not(feature = "loose"))]
             (Encoding::Loose, _) => return Err(Error::Unsupported("loose keys need the `loose` feature")),
+            // Tables often keep these two as strings, so they skip the general conversion.
+            (Encoding::Uuid, AnyKey::Bytes(bytes)) if bytes.len() == 16 => return Ok(self.hasher.bytes(bytes)),
+            #[cfg(feature = "uuid")]
+            (Encoding::Uuid, AnyKey::Text(text) | AnyKey::Typed(text)) => {
+                return Ok(self.hasher.uuid(parse::uuid(text)?));
+            }
+            (Encoding::Ip, AnyKey::Bytes(text) | AnyKey::Text(text) | AnyKey::Typed(text)) => {
+                return Ok(self.hasher.address(parse::address(text)?));
+            }
             _ => return self.hash_value(key).map_or_else(|| self.hash_other(key, scratch), Ok),
         }
         Ok(self.hasher.bytes(scratch))
@@ -156,7 +165,7 @@ impl Hashing {
             (Encoding::Integer | Encoding::Int128, AnyKey::Integer(value)) => hasher.integer(value),
             (Encoding::Int128, AnyKey::Int128(value)) => hasher.wide(value),
             (Encoding::Decimal, AnyKey::Decimal(value)) => hasher.decimal(value),
-            (Encoding::Uuid, AnyKey::Uuid(bytes)) => hasher.bytes(&bytes),
+            (Encoding::Uuid, AnyKey::Uuid(uuid)) => hasher.uuid(uuid),
             (Encoding::Ip, AnyKey::Ip(address)) => hasher.address(address),
             (Encoding::Time, AnyKey::Time(instant)) => hasher.instant(instant),
             (Encoding::Date, AnyKey::Date(days)) => hasher.integer(days.cast_unsigned()),

@@ -101,6 +101,12 @@ impl KeyHasher {
         self.bytes(&nanoseconds.to_le_bytes())
     }
 
+    /// Hashes a UUID, whose first digits are the highest.
+    #[inline(always)]
+    pub(crate) fn uuid(self, uuid: u128) -> u64 {
+        self.bytes(&uuid.to_be_bytes())
+    }
+
     /// Hashes an address, taking IPv4 as its IPv6-mapped form.
     #[inline(always)]
     pub(crate) fn address(self, address: IpAddr) -> u64 {

@@ -54,43 +54,44 @@ fn boolean(text: &[u8]) -> Result<bool> {
     found.map(|(_, value)| value).ok_or(Error::InvalidKey("not true, false, t, f, 1 or 0"))
 }
 
-fn address(text: &[u8]) -> Result<IpAddr> {
+#[inline(always)]
+pub(super) fn address(text: &[u8]) -> Result<IpAddr> {
     let cause = "not an IP address such as 192.0.2.1 or 2001:db8::1, without a port, a prefix length or a zone";
-    utf8(text).parse().map_err(|_| Error::InvalidKey(cause))
+    utf8(text.trim_ascii()).parse().map_err(|_| Error::InvalidKey(cause))
 }
 
 #[cfg(feature = "uuid")]
-fn uuid(text: &[u8]) -> Result<[u8; 16]> {
+#[inline(always)]
+pub(super) fn uuid(text: &[u8]) -> Result<u128> {
     let cause = "not a UUID of 32 hex digits, with or without its hyphens";
-    uuid::Uuid::try_parse_ascii(text).map(uuid::Uuid::into_bytes).map_err(|_| Error::InvalidKey(cause))
+    let mut bytes = [0; 16];
+    uuid_simd::parse(text.trim_ascii(), uuid_simd::Out::from_mut(&mut bytes)).map_err(|_| Error::InvalidKey(cause))?;
+    Ok(u128::from_be_bytes(bytes))
 }
 
 #[cfg(feature = "decimal")]
 pub(super) const TOO_MANY_DIGITS: Error =
     Error::InvalidKey("a decimal key has 38 significant digits at most: round it, or use its text as the key");
 
-/// A decimal number, or `None` if it has too many digits.
+/// A decimal number, or `None` if it has too many significant digits to be a key.
 #[cfg(feature = "decimal")]
 pub(crate) fn decimal(text: &[u8]) -> Result<Option<super::Decimal>> {
-    use bigdecimal::{BigDecimal, ToPrimitive};
+    use fastnum::D256;
+    use fastnum::decimal::{Context, ParseError};
 
-    /// Parsing takes time by the square of the length.
-    const LONGEST: usize = 1000;
     const MALFORMED: Error = Error::InvalidKey("not a decimal number, such as -1.50, with no mark between thousands");
 
-    let text = utf8(text.trim_ascii());
-    // A float has the same grammar, and its parser is stricter: the other takes `.-5` for a number.
-    text.parse::<f64>().map_err(|_| MALFORMED)?;
-    if text.len() > LONGEST {
-        return Ok(None);
-    }
-    let fitted = |number: &BigDecimal| {
-        let (coefficient, scale) = number.as_bigint_and_scale();
-        Some(super::Decimal::new(coefficient.to_i128()?, scale.try_into().ok()?))
+    let number = match D256::from_str(utf8(text.trim_ascii()), Context::default().without_traps()) {
+        Ok(number) if number.is_finite() && !number.is_op_inexact() => number,
+        Err(ParseError::PosOverflow | ParseError::NegOverflow) => return Err(TOO_MANY_DIGITS),
+        _ => return Err(MALFORMED),
     };
-    let number: BigDecimal = text.parse().map_err(|_| MALFORMED)?;
-    let has_sane_scale = i32::try_from(number.fractional_digit_count()).is_ok();
-    Ok(fitted(&number).or_else(|| fitted(&has_sane_scale.then(|| number.normalized())?)))
+    let fitted = |number: D256| {
+        let size = number.digits().to_i128().ok()?;
+        let coefficient = if number.is_negative() { -size } else { size };
+        Some(super::Decimal::new(coefficient, number.fractional_digits_count().into()))
+    };
+    Ok(fitted(number).or_else(|| fitted(number.reduce())))
 }
 
 #[cfg(feature = "jiff")]
@@ -107,13 +108,14 @@ fn instant(text: &[u8]) -> Result<i128> {
 }
 
 #[cfg(feature = "jiff")]
-fn date(text: &[u8]) -> Result<i64> {
-    day_of(instant(text).map_err(|_| Error::InvalidKey("not a date written as YYYY-MM-DD"))?)
+pub(crate) fn date(text: &[u8]) -> Result<i64> {
+    day_of(instant(text.trim_ascii()).map_err(|_| Error::InvalidKey("not a date written as YYYY-MM-DD"))?)
 }
 
 /// The day that starts at an instant. pandas has no dates, and keeps them so.
 pub(super) fn day_of(instant: i128) -> Result<i64> {
-    let day = i64::try_from(instant / DAY).ok().filter(|_| instant % DAY == 0);
+    let day = instant / DAY;
+    let day = i64::try_from(day).ok().filter(|_| day * DAY == instant);
     day.ok_or(Error::InvalidKey("a time is a date only at midnight UTC: take its date in the zone that you mean"))
 }
 

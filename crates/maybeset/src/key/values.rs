@@ -44,7 +44,7 @@ value_key!(std::time::SystemTime, Time, KeyHasher::instant, |key| match key.dura
 });
 
 #[cfg(feature = "uuid")]
-value_key!(uuid::Uuid, Uuid, |hasher, bytes: [u8; 16]| KeyHasher::bytes(hasher, &bytes), |key| key.into_bytes());
+value_key!(uuid::Uuid, Uuid, KeyHasher::uuid, |key| key.as_u128());
 
 #[cfg(feature = "jiff")]
 pub(super) mod calendar {

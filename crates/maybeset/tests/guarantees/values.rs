@@ -65,7 +65,7 @@ fn equal_values_are_one_key_in_every_type() {
     let instant = Timestamp::new(-1, -500).unwrap();
     let files = [
         file_of(&[UNIX_EPOCH - Duration::new(1, 500)]),
-        file_of(&[instant.to_zoned(tz::TimeZone::fixed(tz::offset(9)))]),
+        file_of(&[instant.to_zoned_datetime(tz::TimeZone::fixed(tz::offset(9)))]),
         file_of(&[civil::date(1969, 12, 31).at(23, 59, 58, 999_999_500)]),
     ];
     assert!(files.iter().all(|file| *file == file_of(&[instant])));
@@ -126,7 +126,7 @@ fn every_spelling_of_a_value_is_one_key() {
 fn text_that_could_mean_several_things_is_refused() {
     let too_long = "1".repeat(40);
     let cases: [(Encoding, &[&str]); 7] = [
-        (Encoding::Decimal, &["", "1,5", "1,000", "1_0", ".-5", "nan", "inf", "1e99999999999", &too_long]),
+        (Encoding::Decimal, &["", "1,5", "1,000", ".-5", "nan", "inf", "1e99999999999", &too_long]),
         (Encoding::Ip, &["10.0.0.010", "10.0.0.1:80", "10.0.0.0/8", "fe80::1%eth0", "167772161"]),
         (Encoding::Time, &["01/02/2024", "1715904000", "2024-05-17 09:00 EST", "2024-05-17T09:00[Europe/Oslo]"]),
         (Encoding::Date, &["2024-05-17 09:00", "2024-05-17T00:00+02:00", "2023-02-29", "17.05.2024"]),

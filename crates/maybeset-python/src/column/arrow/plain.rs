@@ -1,5 +1,7 @@
 //! Arrow arrays whose rows are single values.
 
+use std::fmt::Display;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayAccessor};
@@ -50,18 +52,12 @@ pub(super) fn source(array: &dyn Array) -> Option<Boxed<'_>> {
         DataType::Decimal32(_, scale) => decimals::<Decimal32Type>(array, scale),
         DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, scale),
         DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, scale),
-        DataType::Decimal256(_, scale) => primitives::<Decimal256Type>(array, Encoding::Decimal, move |coefficient| {
-            Ok(AnyKey::Decimal(match coefficient.to_i128() {
-                Some(coefficient) => Decimal::new(coefficient, scale.into()),
-                // Parsing drops the zeros that it ends in.
-                None => format!("{coefficient}e{}", -i32::from(scale)).parse()?,
-            }))
-        }),
+        DataType::Decimal256(_, scale) => wide_decimals(array, scale),
         DataType::Boolean => values(array, Encoding::Bool, {
             let bits = array.as_boolean().values();
             |row| Ok(AnyKey::Bool(bits.value(row)))
         }),
-        DataType::Null => Box::new(Values { len: array.len(), encoding: Encoding::Undecided, key_at: |_| Ok(None) }),
+        DataType::Null => Box::new(Values::new(array.len(), Encoding::Undecided, |_| Ok(None))),
         _ => return None,
     })
 }
@@ -69,7 +65,7 @@ pub(super) fn source(array: &dyn Array) -> Option<Boxed<'_>> {
 /// An array of 16-byte strings as UUIDs.
 pub(super) fn uuids(array: &dyn Array) -> Boxed<'_> {
     let rows = array.as_fixed_size_binary().value_data().as_chunks().0;
-    values(array, Encoding::Uuid, |row| Ok(AnyKey::Uuid(rows[row])))
+    values(array, Encoding::Uuid, |row| Ok(AnyKey::Uuid(u128::from_be_bytes(rows[row]))))
 }
 
 /// An array of 16-byte strings as integers.
@@ -109,6 +105,25 @@ fn decimals<T: ArrowPrimitiveType<Native: Into<i128>>>(array: &dyn Array, scale:
     primitives::<T>(array, Encoding::Decimal, key)
 }
 
+fn wide_decimals(array: &dyn Array, scale: i8) -> Boxed<'_> {
+    /// Parsing drops the zeros that a long coefficient ends in.
+    #[cold]
+    fn shortened(coefficient: impl Display, scale: i8) -> Result<Decimal, Error> {
+        format!("{coefficient}e{}", -i32::from(scale)).parse()
+    }
+
+    let rows = &array.as_primitive::<Decimal256Type>().values()[..];
+    values(
+        array,
+        Encoding::Decimal,
+        #[inline(always)]
+        move |row| {
+            let fitting = rows[row].to_i128().map(|coefficient| Decimal::new(coefficient, scale.into()));
+            Ok(AnyKey::Decimal(if let Some(decimal) = fitting { decimal } else { shortened(&rows[row], scale)? }))
+        },
+    )
+}
+
 fn primitives<T: ArrowPrimitiveType>(
     array: &dyn Array,
     encoding: Encoding,
@@ -123,7 +138,13 @@ fn values<'a>(
     encoding: Encoding,
     key_at: impl Fn(usize) -> Result<AnyKey<'static>, Error> + Sync + 'a,
 ) -> Boxed<'a> {
-    with_nulls(array, Values { len: array.len(), encoding, key_at: move |row| key_at(row).map(Some) })
+    let values = Values::new(
+        array.len(),
+        encoding,
+        #[inline(always)]
+        move |row| key_at(row).map(Some),
+    );
+    with_nulls(array, values)
 }
 
 /// Text or bytes, in any of Arrow's layouts.

@@ -75,20 +75,25 @@ impl Logical {
 
     /// Replaces `out` with the stored bytes of a value. Says `false` for a well-formed value that is
     /// outside the column's range, or finer than its unit, and so is in no row.
+    #[inline]
     pub(crate) fn encode(self, key: AnyKey<'_>, out: &mut Vec<u8>) -> Result<bool> {
+        out.clear();
+        let narrow = match (self, key) {
+            (Self::Int32, AnyKey::Integer(value)) => i32::try_from(value.cast_signed()).map(i32::to_le_bytes),
+            (Self::Uint32, AnyKey::Integer(value)) => u32::try_from(value).map(u32::to_le_bytes),
+            _ => return self.encode_other(key, out),
+        };
+        Ok(narrow.map(|bytes| out.extend_from_slice(&bytes)).is_ok())
+    }
+
+    /// [`encode`](Self::encode) for all but integers, into an empty `out`.
+    fn encode_other(self, key: AnyKey<'_>, out: &mut Vec<u8>) -> Result<bool> {
         use AnyKey::{Bytes, Text, Typed};
 
-        out.clear();
         let ticks = |nanoseconds: i128, tick: u32| {
             (nanoseconds % i128::from(tick) == 0).then(|| nanoseconds / i128::from(tick))
         };
         match (self, key) {
-            (Self::Int32, AnyKey::Integer(value)) => {
-                out.extend(i32::try_from(value.cast_signed()).into_iter().flat_map(i32::to_le_bytes))
-            }
-            (Self::Uint32, AnyKey::Integer(value)) => {
-                out.extend(u32::try_from(value).into_iter().flat_map(u32::to_le_bytes))
-            }
             (Self::Fixed(len), Bytes(bytes) | Text(bytes) | Typed(bytes)) => {
                 // Another length is most likely the value written in hex, which must not get a silent "no".
                 if bytes.len() as u64 != u64::from(len) {
@@ -104,8 +109,11 @@ impl Logical {
             (Self::Double, Bytes(text) | Text(text) | Typed(text)) => {
                 out.extend((number::<f64>(text)? + 0.0).to_le_bytes())
             }
-            (Self::Uuid, AnyKey::Uuid(bytes)) => out.extend(bytes),
+            (Self::Uuid, AnyKey::Uuid(uuid)) => out.extend(uuid.to_be_bytes()),
             (Self::Date, AnyKey::Date(days)) => Storage::INT32.write(Some(days.into()), out),
+            (Self::Date, Bytes(text) | Text(text) | Typed(text)) => {
+                Storage::INT32.write(Some(parse::date(text)?.into()), out)
+            }
             (Self::Timestamp(tick), AnyKey::Time(instant)) => Storage::INT64.write(ticks(instant, tick), out),
             // Some writers round such a time's day up, and store a negative time of day.
             (Self::Int96, AnyKey::Time(..0)) => {
