@@ -1,6 +1,7 @@
 //! How one filter hashes its keys.
 
 use super::KeyHasher;
+use super::stored::identifier;
 use crate::encoding::Encoding;
 use crate::error::{Error, Result};
 
@@ -34,25 +35,16 @@ impl Hashing {
 
 impl Encoding {
     /// The encoding that two sets of keys share, or the mismatch between them.
-    #[inline]
     pub(crate) fn joined(self, other: Self) -> Result<Self> {
         match (self, other) {
             (Self::Undecided, decided) | (decided, Self::Undecided) => Ok(decided),
-            _ if self == other => Ok(self),
-            _ => self.joined_unlike(other),
-        }
-    }
-
-    /// A tuple may be known only by its identifier, and is then the same as its fields.
-    #[cold]
-    fn joined_unlike(self, other: Self) -> Result<Self> {
-        match (self, other) {
-            (known @ Self::Fields(_), Self::Custom(_)) | (Self::Custom(_), known @ Self::Fields(_))
-                if self.to_stored() == other.to_stored() =>
+            // A tuple may be known only by its identifier, and is then the same as its fields.
+            (Self::Fields(fields), Self::Custom(id)) | (Self::Custom(id), Self::Fields(fields))
+                if identifier(fields) == Some(id) =>
             {
-                Ok(known)
+                Ok(Self::Fields(fields))
             }
-            _ => Err(Error::Mismatch { what: "key encoding", expected: self.into(), found: other.into() }),
+            _ => Error::unless_same("key encoding", self, other).map(|()| self),
         }
     }
 }

@@ -76,7 +76,7 @@ impl Encoding {
 }
 
 /// The identifier of a tuple, if it is one of those that are recorded so.
-const fn identifier(mut fields: FieldTypes) -> Option<u64> {
+pub(super) const fn identifier(mut fields: FieldTypes) -> Option<u64> {
     let (mut id, mut len) = (0, 0);
     while let Some(field) = fields.take_first() {
         let Some(stored @ (..=IDENTIFIED, _)) = field.to_stored() else { return None };

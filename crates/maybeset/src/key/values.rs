@@ -63,11 +63,11 @@ pub(super) mod calendar {
     value_key!(Time, TimeOfDay, KeyHasher::integer, |key| since_midnight(*key));
 
     /// The nanoseconds from 1970. A `Timestamp` would stop short of 9999-12-31, which tables use for "never".
-    pub(in crate::key) fn as_utc(time: DateTime) -> i128 {
+    pub(crate) fn as_utc(time: DateTime) -> i128 {
         time.duration_since(EPOCH.into()).as_nanos()
     }
 
-    pub(in crate::key) fn since_midnight(time: Time) -> u64 {
+    pub(crate) fn since_midnight(time: Time) -> u64 {
         time.duration_since(Time::midnight()).as_nanos() as u64
     }
 }
