@@ -36,7 +36,7 @@ class Filter(_native.Queries):
 
         `path` may also be a file object, open for writing bytes. That is simply written to, and left open.
         """
-        if isinstance(path, _files.Writable) and not _files.is_path(path):
+        if not _files.is_path(path) and isinstance(path, _files.Writable):
             _files.write(path, self.to_bytes())
         else:
             _locks.save(self, cast(_locks.Path, path))

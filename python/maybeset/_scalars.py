@@ -8,7 +8,7 @@ import os
 import sys
 import uuid
 from collections.abc import Mapping, Set
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 
@@ -94,7 +94,7 @@ def _builtin(key: Any) -> object:
         case np.bool_():
             return bool(key)
         case np.void() | ma.mvoid():
-            return tuple(key[name] for name in key.dtype.names)
+            return tuple(key[name] for name in key.dtype.names or ())
         case datetime.datetime():
             return datetime.datetime.combine(key.date(), key.timetz())
         case datetime.date():
@@ -109,6 +109,6 @@ def _builtin(key: Any) -> object:
         case ipaddress.IPv4Address() | ipaddress.IPv6Address() if not hasattr(key, "network"):
             return ipaddress.ip_address(str(key))
         case _ if hasattr(type(key), "__index__") and not getattr(key, "ndim", 0):
-            return operator.index(key)
+            return operator.index(cast(SupportsIndex, key))
     advice = next(advice for classes, advice in _ADVICE.items() if isinstance(key, classes))
     raise TypeError(f"a key cannot be of type {type(key).__name__}: {advice}")

@@ -81,9 +81,9 @@ def test_the_first_key_decides_the_key_type():
     ids=lambda key: type(key).__name__,
 )
 def test_other_types_are_refused(key):
-    with pytest.raises(TypeError, match="a key cannot be|a boolean"):
+    with pytest.raises(TypeError, match=r"a key cannot be|a boolean"):
         exact().add(key)
-    with pytest.raises(TypeError, match="a key cannot be|a boolean"):
+    with pytest.raises(TypeError, match=r"a key cannot be|a boolean"):
         exact().contains_many([key])
 
 

@@ -58,7 +58,8 @@ def _matches(df: DataFrame, column: Columns, filter: Filter, nan_matches: bool) 
     def contains(keys: pa.Array | pd.Series) -> NDArray[np.bool_]:
         # Spark has given its other cores to other tasks.
         set_threads(1)
-        return fetch().contains_many(keys)
+        found: NDArray[np.bool_] = fetch().contains_many(keys)
+        return found
 
     def ask_arrow(keys: pa.Array) -> pa.Array:
         return pa.array(contains(keys))

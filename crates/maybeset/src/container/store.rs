@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 #[cfg(feature = "std")]
 use std::{fs::File, io, path::Path};
 
+#[cfg(feature = "std")]
 use super::source::Origin;
 use super::{Load, Sink, Source};
 use crate::error::Result;

@@ -119,7 +119,7 @@ fn wide_decimals(array: &dyn Array, scale: i8) -> Boxed<'_> {
         #[inline(always)]
         move |row| {
             let fitting = rows[row].to_i128().map(|coefficient| Decimal::new(coefficient, scale.into()));
-            Ok(AnyKey::Decimal(if let Some(decimal) = fitting { decimal } else { shortened(&rows[row], scale)? }))
+            Ok(AnyKey::Decimal(if let Some(decimal) = fitting { decimal } else { shortened(rows[row], scale)? }))
         },
     )
 }
