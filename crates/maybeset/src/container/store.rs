@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 #[cfg(feature = "std")]
 use std::{fs::File, io, path::Path};
 
+#[cfg(feature = "std")]
 use super::source::Origin;
 use super::{Load, Sink, Source};
 use crate::error::Result;
@@ -97,7 +98,7 @@ pub trait Store: Encode + Decode {
 impl Load {
     /// Copies a filter out of the bytes of its file.
     pub fn from_bytes<F: Store>(self, bytes: &[u8]) -> Result<F> {
-        F::decode(&mut Source::new(Origin::Memory(bytes), self))
+        F::decode(&mut Source::of_bytes(bytes, self))
     }
 
     /// Loads a file.

@@ -17,6 +17,8 @@ mod scaling;
 mod specification;
 mod threads;
 mod unions;
+#[cfg(all(feature = "decimal", feature = "jiff", feature = "uuid"))]
+mod values;
 
 use std::ops::Range;
 
