@@ -40,6 +40,9 @@ TARGETS: list[tuple[str, str, str, Sequence[float]]] = [
     ("scalable, grown, singly", "growable-bloom-filter, grown", "lookup", [5]),
     ("expiring 1e-4", "cuckoo-clock", "insert lookup", [10]),
     ("expiring 1e-4, singly", "cuckoo-clock", "insert lookup", [3]),
+    ("frozen 0.4%", "xorf", "insert", [1.5, 2, 2]),
+    ("frozen 0.4%", "pleat", "insert", [1]),
+    ("frozen 0.4%", "xorf", "lookup", [1.5, 1.5, 1.7]),
     ("atomic, two threads", "fastbloom atomic, two threads", "insert lookup", [2]),
     ("atomic, two threads, singly", "fastbloom atomic, two threads", "insert lookup", [2]),
     ("concurrent, two threads", "atomic-cuckoo-filter, two threads", "insert lookup", [2]),
@@ -132,7 +135,7 @@ def draw_speed(speed: dict[str, list[Row]]) -> None:
 def draw_space(accuracy: dict[str, list[Row]]) -> None:
     """Bits per key against the promised rate, at a million keys."""
     figure, axis = plt.subplots(figsize=(7, 4.2), layout="constrained")
-    for kind in ("bloom", "classic", "cuckoo", "semi-sorted", "growing"):
+    for kind in ("split", "bloom", "classic", "cuckoo", "growing", "frozen"):
         rows = [row for row in accuracy[kind] if row["keys"] == "1000000"]
         rates = [float(row["promised"]) for row in rows]
         axis.semilogx(rates, [float(row["bits per key"]) for row in rows], "o-", label=kind)

@@ -35,6 +35,12 @@ fn damage(mut bytes: Vec<u8>, input: &mut Unstructured<'_>) -> Result<Vec<u8>> {
 /// A filter with some keys in it, as a file.
 fn real_file(input: &mut Unstructured<'_>, kinds: &[Kind]) -> Result<Vec<u8>> {
     let Some(mut filter) = any_filter(input, kinds)? else { return Ok(Vec::new()) };
+    if filter.kind() == Kind::Frozen {
+        let builder = AnyFilter::builder(Kind::Frozen, Encoding::Integer).seed(filter.seed());
+        let keys = any_keys(input)?;
+        let frozen = builder.rate(filter.plan().unwrap().rate()).freeze(batch(&filter, &keys));
+        filter = frozen.inspect(|frozen| assert!(!answers(frozen, &keys).contains(&false))).unwrap_or(filter);
+    }
     insert(&mut filter, &any_keys(input)?);
     while filter.kind().expires() && filter.memory_bytes() < 4096 && input.arbitrary()? {
         tick(&mut filter, input.arbitrary()?);

@@ -22,7 +22,7 @@ struct Modelled {
 pub fn run(input: &[u8]) -> Result<()> {
     let input = &mut Unstructured::new(input);
     let kinds =
-        [&[Kind::Growing; 4][..], &[Kind::Cuckoo; 3], &[Kind::Expiring; 3], &Kind::NATIVE, &Kind::FOREIGN].concat();
+        [&[Kind::Growing; 4][..], &[Kind::Cuckoo; 3], &[Kind::Expiring; 4], &Kind::PLANNED, &Kind::FOREIGN].concat();
     let Some(filter) = any_filter(input, &kinds)? else { return Ok(()) };
     let mut ours = Modelled { filter, copies: BTreeMap::new(), times: BTreeMap::new() };
     let mut theirs = ours.clone();

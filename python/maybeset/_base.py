@@ -87,7 +87,7 @@ class Mergeable(Filter, _native.Inserts):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         # Calls are faster if each of our classes has an `add` of its own. A user's subclass inherits as usual.
-        if cls.__module__ == "maybeset":
+        if cls.__module__ == "maybeset" and not issubclass(cls, _native.Timed):
             cls.add = _native.add_method(cls)  # type: ignore[method-assign]
 
     if TYPE_CHECKING:
@@ -130,7 +130,7 @@ class Planned(Mergeable):
 
     @property
     def capacity(self) -> int:
-        """The keys that it holds at its rate. For a growing filter, the keys that fit before it doubles."""
+        """The keys that it holds at its rate. A kind that grows goes on past them."""
         return cast(int, self._promise()[0])
 
     @property
@@ -163,8 +163,9 @@ class Counted(Filter):
     """A filter that knows how many keys it holds."""
 
     def __len__(self) -> int:
-        """The copies that were added and not removed."""
-        return self._exact_len()
+        """The keys that it holds. A filter that removes counts each copy."""
+        count = self._exact_len()
+        return round(self.estimated_keys()) if count is None else count
 
 
 def wrap(cls: type[F], shared: _native.Shared) -> F:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias, cast, get_args
 
 from . import _native
-from ._base import Counted, Intersectable, Mergeable, Multiset, Quantity, wrap
-from ._inputs import Key
+from ._base import Counted, Intersectable, Mergeable, Multiset, Planned, Quantity, wrap
+from ._inputs import Column, Key
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -190,6 +191,114 @@ class GrowingCuckooFilter(Counted, Multiset):
             seed=seed,
         )
         return wrap(cls, shared)
+
+    def shrink_to_fit(self) -> None:
+        """Moves to the smallest table that holds the keys and can still keep the rate."""
+        self._shrink_to_fit()
+
+
+class ScalableBloomFilter(Counted, Planned):
+    """A Bloom filter for a number of keys that you can only guess: 10.8 bits per key at 1% if the guess is right.
+
+    Past its capacity it grows without a pause, and keeps its rate. `len` counts the keys that were new.
+    It takes the arguments of `BloomFilter`, and `memory_limit`: the most bytes that it may grow to.
+    """
+
+    __module__ = "maybeset"
+
+    def __new__(
+        cls,
+        capacity: Quantity | None = None,
+        rate: float | None = None,
+        *,
+        memory: Quantity | None = None,
+        memory_limit: Quantity | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        shared = _native.build(
+            "scalable", keys, capacity=capacity, rate=rate, memory=memory, memory_limit=memory_limit, seed=seed
+        )
+        return wrap(cls, shared)
+
+
+class ExpiringFilter(Counted, Planned, _native.Timed):
+    """A filter that forgets. A key is found for at least `window` after it was last added, and not after 1.25 times.
+
+    It keeps its rate through any burst, and its memory follows the live keys. Its calls take `now=` in seconds,
+    which defaults to `time.time()`. A time before that of an earlier change counts as that one.
+
+    Args:
+        window: How long a key is certain to be remembered, in seconds or as a `timedelta`.
+        rate: The false-positive rate, 0.01 by default.
+        capacity: The keys to expect in a window. Giving it saves memory, and more may still come.
+        memory_limit: The most bytes that it may grow to.
+
+    `keys` and `seed` are as for `BloomFilter`.
+    """
+
+    __module__ = "maybeset"
+
+    _native_class = _native.Timed
+    _shown = ("window", "rate")
+
+    def __new__(
+        cls,
+        window: float | timedelta,
+        rate: float | None = None,
+        *,
+        capacity: Quantity | None = None,
+        memory_limit: Quantity | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        seconds = window.total_seconds() if isinstance(window, timedelta) else window
+        shared = _native.build(
+            "expiring", keys, window=seconds, rate=rate, capacity=capacity, memory_limit=memory_limit, seed=seed
+        )
+        return wrap(cls, shared)
+
+    if TYPE_CHECKING:
+
+        def add(self, key: Key, /, *, now: float | None = None) -> None:
+            """Adds a key or renews it."""
+
+
+class FrozenFilter(Counted):
+    """The smallest filter, for a list that never changes: 7.9 bits per key at 1%, and 33.8 at 1e-9.
+
+    It is built from all its keys at once, and the same set gives the same file in any order. Nulls are
+    skipped, and repeats take no room. `len` counts the distinct keys.
+
+    Args:
+        column: The keys.
+        rate: The false-positive rate, 0.01 by default.
+
+    `keys` and `seed` are as for `BloomFilter`.
+    """
+
+    __module__ = "maybeset"
+
+    _shown = ("rate",)
+
+    def __new__(cls, column: Column, rate: float | None = None, *, keys: KeyType | None = None, seed: Seed = 0) -> Self:
+        return wrap(cls, _native.freeze(_native.build("frozen", keys, capacity=1, rate=rate, seed=seed), column))
+
+    @classmethod
+    def from_keys(cls, column: Column, /, rate: float | None = None, **settings: Any) -> Self:
+        """The constructor, under the name that the other kinds have for it."""
+        return cls(column, rate, **settings)
+
+    @property
+    def rate(self) -> float:
+        """The promised false-positive rate."""
+        return cast(float, self._promise()[1])
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        """Raises TypeError, since a frozen filter cannot change."""
+        raise TypeError("a frozen filter cannot be changed or merged: rebuild it from all its keys")
+
+    add = update = first_seen = remove = remove_many = clear = merge = union = __or__ = __ior__ = _refuse
 
 
 class Receipt(int):

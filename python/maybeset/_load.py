@@ -15,6 +15,9 @@ _CLASSES: dict[str, type[Filter]] = {
     "counting": _kinds.CountingBloomFilter,
     "cuckoo": _kinds.CuckooFilter,
     "growing": _kinds.GrowingCuckooFilter,
+    "scalable": _kinds.ScalableBloomFilter,
+    "expiring": _kinds.ExpiringFilter,
+    "frozen": _kinds.FrozenFilter,
     "layered": _kinds.LayeredCuckooFilter,
     **dict.fromkeys(_kinds.FORMATS, _kinds.ForeignFilter),
 }

@@ -16,12 +16,14 @@ __all__ = [
     "Queries",
     "Removals",
     "Shared",
+    "Timed",
     "add_method",
     "build",
     "build_layered",
     "count",
     "decode",
     "fitted",
+    "freeze",
     "open",
     "set_thread_limit",
     "size",
@@ -82,7 +84,7 @@ class Queries:
     def _kind(self) -> str: ...
     def _copy(self) -> Shared: ...
     def _equals(self, other: Queries) -> bool: ...
-    def _exact_len(self) -> int: ...
+    def _exact_len(self) -> int | None: ...
 
 @disjoint_base
 class Inserts(Queries):
@@ -91,7 +93,7 @@ class Inserts(Queries):
         """Adds the keys of a column."""
     def first_seen(self, keys: Column) -> NDArray[np.bool_]:
         """Adds the keys that are absent, and is True for their rows."""
-    def merge(self, other: Self) -> None:
+    def merge(self, other: Self, *, rate: float | None = None) -> None:
         """Adds every key of a filter with the same settings."""
     def clear(self) -> None:
         """Removes every key."""
@@ -106,7 +108,34 @@ class Removals(Inserts):
         """Takes out one copy for each row, or raises and changes nothing."""
     def count(self, key: Key, /) -> int:
         """An upper bound on the copies of a key."""
+    def _shrink_to_fit(self) -> None: ...
     def _to_bloom(self) -> Shared: ...
+
+@disjoint_base
+class Timed(Inserts):
+    def __new__(cls, shared: Shared) -> Self: ...
+    def add(self, key: Key, /, *, now: float | None = None) -> None:
+        """Adds a key or renews it."""
+    def update(self, keys: Column, *, now: float | None = None) -> None:
+        """Adds or renews the keys of a column."""
+    def first_seen(self, keys: Column, *, now: float | None = None) -> NDArray[np.bool_]:
+        """Adds the keys that are absent, and is True for their rows. A repeat is not renewed."""
+    def contains(self, key: Key, /, *, now: float | None = None) -> bool:
+        """Whether the key may have been added lately."""
+    @overload
+    def contains_many(self, keys: Column, *, now: float | None = None) -> NDArray[np.bool_]:
+        """True where a row may have been added lately."""
+    @overload
+    def contains_many(self, keys: _E, *, now: float | None = None) -> _E:
+        """The same as a polars expression."""
+    def advance(self, now: float | None = None) -> None:
+        """Sets the clock, and frees the tables whose keys have all expired."""
+    @property
+    def window(self) -> float:
+        """The seconds for which a key is certain to be remembered."""
+    @property
+    def clock(self) -> float | None:
+        """The latest time that a change was given."""
 
 @disjoint_base
 class Layers(Queries):
@@ -131,6 +160,7 @@ def decode(
     data: bytes, *, limit: float | str | None = None, column: str | None = None, default_rate: bool | None = None
 ) -> Shared: ...
 def fitted(model: Queries, keys: Column, make: Callable[[int], Queries]) -> Queries: ...
+def freeze(model: Shared, keys: Column) -> Shared: ...
 def count(name: str, value: float | str) -> int: ...
 def size(name: str, value: float | str) -> int: ...
 def thread_limit() -> int: ...

@@ -17,10 +17,11 @@ KINDS = {
     "bloom": maybeset.BloomFilter,
     "split": maybeset.SplitBloomFilter,
     "classic": maybeset.ClassicBloomFilter,
+    "scalable": maybeset.ScalableBloomFilter,
     **REMOVING,
 }
 BOUNDED = {
-    **{name: make for name, make in KINDS.items() if name != "growing"},
+    **{name: make for name, make in KINDS.items() if name not in ("growing", "scalable")},
     "spark": functools.partial(maybeset.ForeignFilter, "spark", keys="text"),
 }
 

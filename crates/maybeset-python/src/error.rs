@@ -63,7 +63,8 @@ pub fn raise_for_file(path: &Path, cause: Cause) -> PyErr {
     }
 }
 
-fn with_message(cause: Cause, message: String) -> PyErr {
+/// The exception for a cause, in other words.
+pub fn with_message(cause: Cause, message: String) -> PyErr {
     match cause {
         Cause::Mismatch { expected: Setting::Encoding(Encoding::Custom(_)), .. } => PyTypeError::new_err(format!(
             "{message}; if its keys are nested tuples, name their types when you load it, as in keys=\"text,(int,int)\""

@@ -5,6 +5,7 @@
 //! and [`file`](mod@file) holds the library's lock on a file. All `unsafe` code is in [`raw`].
 
 mod classes;
+mod clock;
 mod column;
 mod error;
 mod file;
@@ -24,13 +25,13 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::classes::{Inserts, Layers, Queries, Removals};
+    use crate::classes::{Inserts, Layers, Queries, Removals, Timed};
     #[pymodule_export]
     use crate::column::threads::{set_thread_limit, thread_limit};
     #[pymodule_export]
     use crate::file::FileLock;
     #[pymodule_export]
-    use crate::open::{build, build_layered, count, decode, fitted, open, size};
+    use crate::open::{build, build_layered, count, decode, fitted, freeze, open, size};
     #[pymodule_export]
     use crate::raw::method::add_method;
     #[pymodule_export]

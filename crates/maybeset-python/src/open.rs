@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use maybeset::{AnyFilter, Builder, Encoding, Kind, LayeredCuckooFilter, Load};
+use maybeset::{AnyFilter, Builder, DEFAULT_RATE, Encoding, Kind, LayeredCuckooFilter, Load};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyString};
 
 use crate::classes::Queries;
+use crate::clock::{Now, duration};
 use crate::column;
 use crate::error::{raise, raise_for_file, raise_opening};
 use crate::shared::Shared;
@@ -16,7 +17,7 @@ use crate::shared::Shared;
 #[pyfunction]
 #[pyo3(signature = (kind, keys, **settings))]
 pub fn build(py: Python<'_>, kind: &str, keys: Option<&str>, settings: Option<Bound<'_, PyDict>>) -> PyResult<Shared> {
-    let kind = Kind::PLANNED.into_iter().chain(Kind::FOREIGN).find(|known| known.name() == kind);
+    let kind = Kind::NATIVE.into_iter().chain(Kind::FOREIGN).find(|known| known.name() == kind);
     let kind = kind.ok_or_else(|| PyValueError::new_err("unknown kind of filter"))?;
     let mut builder = AnyFilter::builder(kind, keys.map_or(Ok(Encoding::Undecided), encoding)?);
     let settings: Vec<_> = settings.into_iter().flatten().filter(|(_, value)| !value.is_none()).collect();
@@ -43,6 +44,7 @@ fn set(builder: Builder<AnyFilter>, name: &str, value: &Bound<'_, PyAny>) -> PyR
         "semi_sorted" => builder.semi_sorted(argument(name, value)?),
         "eviction_limit" => builder.eviction_limit(argument(name, value)?),
         "memory_limit" => builder.memory_limit(size(name, value)?),
+        "window" => builder.window(duration(name, value)?),
         _ => return Err(PyTypeError::new_err(format!("unknown setting {name}"))),
     })
 }
@@ -57,9 +59,23 @@ pub fn fitted<'py>(
     let batch = column::read_whole(keys, &model.0)?;
     let filter = make.call1((batch.keys().len(),))?.cast_into::<Queries>()?;
     let leased = filter.get().0.lease(keys.py());
-    let outcome = keys.py().detach(|| leased.write(None, |filter| filter.insert_many(batch.keys())));
+    let outcome = keys
+        .py()
+        .detach(|| leased.write(None, |filter| Ok(Now::default().advanced(filter)?.insert_many(batch.keys())?)));
     drop(leased);
-    outcome.map(|()| filter).map_err(|stop| raise(stop.cause))
+    outcome.map(|()| filter).map_err(raise)
+}
+
+/// A frozen filter of a column's keys, with the settings of `model`, which has none.
+#[pyfunction]
+pub fn freeze(model: &Shared, keys: &Bound<'_, PyAny>) -> PyResult<Shared> {
+    let (py, batch) = (keys.py(), column::read_whole(keys, model)?);
+    let builder = model.read(py, |model| {
+        let rate = model.plan().map_or(DEFAULT_RATE, |plan| plan.rate());
+        AnyFilter::builder(Kind::Frozen, model.encoding()).rate(rate).seed(model.seed())
+    });
+    let filter = py.detach(|| builder.freeze(batch.into_keys())).map_err(raise_opening)?;
+    Ok(Shared::from(filter).with_default_rate(model.default_rate))
 }
 
 /// An empty layered filter.

@@ -118,7 +118,7 @@ impl Shared {
         &self,
         py: Python<'_>,
         other: &Self,
-        work: fn(&mut AnyFilter, &AnyFilter) -> Result<(), Error>,
+        work: impl Fn(&mut AnyFilter, &AnyFilter) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
         let (ours, theirs) = (self.lock.lease(py), other.lock.lease(py));
         py.detach(|| {

@@ -27,6 +27,7 @@
 //! | [`BloomFilter`] | a known number of keys | no | no |
 //! | [`SplitBloomFilter`] | speed, for 4% more space | no | no |
 //! | [`ScalableBloomFilter`] | a number of keys that you can only guess | no | yes |
+//! | [`FrozenFilter`] | a list that never changes, in the least space | no | no |
 //! | [`ClassicBloomFilter`] | the textbook size | no | no |
 //! | [`CountingBloomFilter`] | removal, and conversion to a plain filter | yes | no |
 //! | [`CuckooFilter`] | removal, and the least space at low rates | yes | no |
@@ -75,6 +76,7 @@ mod container;
 mod cuckoo;
 mod encoding;
 mod error;
+mod frozen;
 mod key;
 mod raw;
 mod scalable;
@@ -82,7 +84,7 @@ mod sizing;
 mod traits;
 
 #[cfg(feature = "alloc")]
-pub use any::{AnyFilter, KeyBatch, Untyped};
+pub use any::{AnyFilter, Freezer, KeyBatch, Untyped};
 pub use any::{FilterView, Kind, OwnedView};
 pub use bloom::inline::StaticBloomFilter;
 #[doc(hidden)]
@@ -118,7 +120,7 @@ pub use traits::{Ask, Insert, Merge, Remove, TypedFilter};
 #[cfg(all(feature = "std", target_has_atomic = "64"))]
 pub use {bloom::atomic::AtomicBloomFilter, cuckoo::concurrent::ConcurrentCuckooFilter};
 #[cfg(feature = "alloc")]
-pub use {container::Store, scalable::ScalableBloomFilter, traits::Build};
+pub use {container::Store, frozen::FrozenFilter, scalable::ScalableBloomFilter, traits::Build};
 
 /// Runs the Rust examples of the manual.
 #[cfg(doctest)]

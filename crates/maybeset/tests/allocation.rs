@@ -27,6 +27,15 @@ unsafe impl GlobalAlloc for Metered {
         unsafe { System.alloc(layout) }
     }
 
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        REQUESTED.set(REQUESTED.get().saturating_add(size));
+        let Some(left) = ALLOWANCE.get().checked_sub(1) else { return std::ptr::null_mut() };
+        ALLOWANCE.set(left);
+        note_live(size as isize - layout.size() as isize);
+        // SAFETY: every pointer that `alloc` handed out came from the system's, with this layout.
+        unsafe { System.realloc(pointer, layout, size) }
+    }
+
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         note_live(-(layout.size() as isize));
         // SAFETY: every pointer that `alloc` handed out came from the system's, with this layout.
@@ -271,4 +280,24 @@ fn the_kinds_of_several_tables_lose_no_key_when_memory_is_refused() {
         }
         assert!(refusals > 5 && (0..=3000).all(|key| filter.contains(AnyKey::Integer(key)).unwrap()));
     }
+}
+
+#[test]
+fn freezing_holds_under_twelve_bytes_a_key() {
+    for len in [1_000_000, 2_500_000] {
+        // The second iterator does not know its length, and has repeats.
+        let (exact, _, peak) = weighing(|| FrozenFilter::<u64>::from_keys(0..len, 0.01).unwrap());
+        assert!(peak - exact.memory_bytes() <= 12 * len as usize, "{peak}");
+        let (_, _, peak) = weighing(|| FrozenFilter::<u64>::from_keys((0..len).filter(|_| true).chain(0..9), 0.01));
+        assert!(peak - exact.memory_bytes() <= 12 * len as usize, "{peak}");
+
+        let bytes = exact.to_bytes().unwrap();
+        let (found, requested) =
+            allowing(0, || FilterView::<u64>::new(&bytes).unwrap().contains_iter(0..9999).all(|found| found));
+        assert_eq!((found, requested), (true, 0));
+    }
+    let refused = |&allowed: &usize| {
+        matches!(allowing(allowed, || FrozenFilter::<u64>::from_keys(0..999, 0.01)).0, Err(Error::OutOfMemory { .. }))
+    };
+    assert!((0..).take_while(refused).count() > 4);
 }

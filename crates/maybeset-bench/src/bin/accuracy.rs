@@ -32,6 +32,11 @@ fn full(kind: &str, members: &[u64], rate: f64, seed: u64) -> Result<(Lookup, u6
         "cuckoo" => fill(sized::<CuckooFilter<_>>(members, rate, seed).build()?, members),
         "semi-sorted" => fill(sized::<CuckooFilter<_>>(members, rate, seed).semi_sorted(true).build()?, members),
         "concurrent" => fill(sized::<ConcurrentCuckooFilter<_>>(members, rate, seed).build()?, members),
+        "frozen" => {
+            let filter = FrozenFilter::<u64>::builder().rate(rate).seed(seed).freeze(members)?;
+            let bytes = filter.plan().bytes();
+            Ok((Box::new(move |keys, answers| filter.contains_many(keys, answers)), bytes))
+        }
         "scalable" => fill(sized::<ScalableBloomFilter<_>>(members, rate, seed).build()?, members),
         "scalable, grown" => {
             let guess = members.len() as u64 / 10_000;
@@ -75,7 +80,7 @@ fn measure(kind: &str, members: &[u64], rate: f64) -> Result<bool> {
 fn main() -> Result<ExitCode> {
     println!("kind\tkeys\tpromised\tdelivered\tstandard errors above\tbits per key");
     let mut failures = 0;
-    let fixed = ["bloom", "split", "classic", "counting", "atomic", "cuckoo", "semi-sorted", "concurrent"];
+    let fixed = ["bloom", "split", "classic", "counting", "atomic", "cuckoo", "semi-sorted", "concurrent", "frozen"];
     for kind in fixed.into_iter().chain(["growing", "scalable", "scalable, grown", "expiring", "expiring, grown"]) {
         for keys in (0..=7).map(|digits| 10u64.pow(digits)) {
             let members = Vec::from_iter(0..keys);

@@ -102,6 +102,28 @@ fn unbounded(bench: &Bench, data: &Data<u64>) {
     bench.time("expiring 1e-4, singly", data, calls);
 }
 
+/// The insert column is the time to build it.
+fn frozen(bench: &Bench, data: &Data<u64>) {
+    type Built = Option<FrozenFilter<u64>>;
+    let calls = |build: fn(&mut Built, &[u64])| {
+        let lookup =
+            |f: &Built, keys: &[u64], answers: &mut [bool]| _ = f.as_ref().unwrap().contains_many(keys, answers);
+        Calls::new(|| None, |f: &Built| f.as_ref().unwrap().memory_bytes(), build, lookup)
+    };
+    let build = |f: &mut Built, keys: &[u64]| *f = FrozenFilter::from_keys(keys, 0.004).ok();
+    bench.time("frozen 0.4%", data, calls(build));
+    let singly = |f: &Built, keys: &[u64], answers: &mut [bool]| {
+        f.iter().for_each(|f| ask_each(keys, answers, |key| f.contains(key)));
+    };
+    bench.time("frozen 0.4%, singly", data, calls(build).asking(singly));
+    bench.time("frozen 1e-9", data, calls(|f, keys| *f = FrozenFilter::from_keys(keys, 1e-9).ok()));
+    bench.time(
+        "frozen 0.4%, rayon",
+        data,
+        calls(|f, keys| *f = FrozenFilter::builder().rate(0.004).par_freeze(keys).ok()),
+    );
+}
+
 fn shared(bench: &Bench, data: &Data<u64>) {
     let n = bench.keys as u64;
     let atomic = || AtomicBloomFilter::<u64>::new(n, 0.01);
@@ -123,6 +145,7 @@ fn main() {
     blooms(&bench, &data);
     cuckoos(&bench, &data);
     unbounded(&bench, &data);
+    frozen(&bench, &data);
     shared(&bench, &data);
 
     drop(data);

@@ -147,6 +147,26 @@ fn unbounded(bench: &Bench, data: &Data<u64>) {
     bench.time("cuckoo-clock", data, calls);
 }
 
+/// The insert column is the time to build it. Both mix their keys themselves, and both have 8-bit fingerprints.
+fn frozen(bench: &Bench, data: &Data<u64>) {
+    use xorf::{BinaryFuse8, Filter};
+    let calls = Calls::new(
+        || None::<BinaryFuse8>,
+        |f| f.as_ref().unwrap().len(),
+        |f, keys| *f = BinaryFuse8::try_from(keys).ok(),
+        |f, keys, answers| f.iter().for_each(|f| ask_each(keys, answers, |key| f.contains(key))),
+    );
+    bench.time("xorf", data, calls);
+
+    let calls = Calls::new(
+        || None::<pleat::filter::Ribbon<8>>,
+        |f| f.as_ref().unwrap().size_bytes(),
+        |f, keys| *f = Some(pleat::filter::Ribbon::from_keys_pleated(keys)),
+        |f, keys, answers| f.iter().for_each(|f| f.contains_batch(keys, answers)),
+    );
+    bench.time("pleat", data, calls);
+}
+
 /// Reads one byte for each key, having prefetched it `AHEAD` keys earlier.
 #[allow(unsafe_code)]
 #[inline(never)]
@@ -190,6 +210,7 @@ fn main() {
     blooms(&bench, &data);
     cuckoos(&bench, &data);
     unbounded(&bench, &data);
+    frozen(&bench, &data);
 
     drop(data);
     if bench.wants("fastbloom, strings") {

@@ -59,6 +59,7 @@ impl Compare {
                 if self.memory.is_some() { "For the lowest rate" } else { "For the least space" },
                 best(|kind| !kind.expires()),
             ),
+            ("If keys will be added", best(|kind| kind != Kind::Frozen && !kind.expires())),
             ("To remove keys", best(Kind::removes)),
             ("If more keys may come", best(|kind| kind.grows() && !kind.expires())),
             ("To forget old keys", best(Kind::expires)),

@@ -7,6 +7,7 @@ mod delivery;
 mod fields;
 mod filters;
 mod foreign;
+mod frozen;
 mod habits;
 mod json;
 mod keys;

@@ -5,8 +5,10 @@ mod inserts;
 mod layers;
 mod queries;
 mod removals;
+mod timed;
 
 pub use inserts::Inserts;
 pub use layers::Layers;
 pub use queries::Queries;
 pub use removals::Removals;
+pub use timed::Timed;

@@ -7,6 +7,7 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::clock::Now;
 use crate::column;
 use crate::error::{raise, raise_for_file};
 use crate::imports::imports;
@@ -26,25 +27,14 @@ impl Queries {
     }
 
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let py = key.py();
-        // A boxed error keeps the result in registers.
-        let contains = |key: AnyKey<'_>| self.0.read(py, |filter| filter.contains(key).map_err(Box::new));
-        with_key(key, |key| key.map_or(Ok(false), contains).map_err(|cause| raise(*cause)))
+        self.contains_at(key, Now::default())
     }
 
     /// A NumPy bool array that is True where a row may be in the filter. A null is never in it.
     ///
     /// Given a polars expression, it returns one, which asks a copy of the filter as it is now.
     fn contains_many<'py>(this: &Bound<'py, Self>, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let py = keys.py();
-        match column::ask(keys, &this.get().0) {
-            Ok(mask) => Ok(PyArray1::from_vec(py, mask).into_any()),
-            // An expression is refused as a column. Looking for one only now keeps short columns quick.
-            Err(error) => {
-                let expression = imports(py).expression.bind(py).call1((this, keys))?;
-                if expression.is_none() { Err(error) } else { Ok(expression) }
-            }
-        }
+        Self::contains_many_at(this, keys, None)
     }
 
     /// The name of the key encoding, such as "uuid" or "text,int", or None until the first key decides it.
@@ -153,5 +143,32 @@ impl Queries {
 
     fn _exact_len(&self, py: Python<'_>) -> Option<u64> {
         self.0.read(py, AnyFilter::exact_len)
+    }
+}
+
+impl Queries {
+    #[inline(always)]
+    pub(super) fn contains_at(&self, key: &Bound<'_, PyAny>, now: Now) -> PyResult<bool> {
+        let py = key.py();
+        // A boxed error keeps the result in registers.
+        let contains = |key: AnyKey<'_>| self.0.read(py, |filter| now.contains(filter, key).map_err(Box::new));
+        with_key(key, |key| key.map_or(Ok(false), contains).map_err(|cause| raise(*cause)))
+    }
+
+    #[inline]
+    pub(super) fn contains_many_at<'py>(
+        this: &Bound<'py, Self>,
+        keys: &Bound<'py, PyAny>,
+        now: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = keys.py();
+        match column::ask(keys, &this.get().0, Now::of(now)?) {
+            Ok(mask) => Ok(PyArray1::from_vec(py, mask).into_any()),
+            // An expression is refused as a column. Looking for one only now keeps short columns quick.
+            Err(error) => {
+                let expression = imports(py).expression.bind(py).call1((this, keys, now))?;
+                if expression.is_none() { Err(error) } else { Ok(expression) }
+            }
+        }
     }
 }

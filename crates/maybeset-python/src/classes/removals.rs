@@ -60,6 +60,11 @@ impl Removals {
         with_key(key, |key| key.map_or(Ok(0), |key| self.0.read(py, |filter| filter.count(key)).map_err(raise)))
     }
 
+    fn _shrink_to_fit(&self, py: Python<'_>) -> PyResult<()> {
+        let leased = self.0.lease(py);
+        py.detach(|| leased.write(None, AnyFilter::shrink_to_fit)).map_err(raise)
+    }
+
     fn _to_bloom(&self, py: Python<'_>) -> PyResult<Shared> {
         let plain = self.0.derive(py, |filter| match filter {
             AnyFilter::Counting(counting) => counting.to_bloom().map(AnyFilter::Bloom),

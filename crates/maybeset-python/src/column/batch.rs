@@ -31,6 +31,11 @@ impl Batch {
         &self.keys
     }
 
+    /// [`keys`](Self::keys), to keep.
+    pub fn into_keys(self) -> KeyBatch {
+        self.keys
+    }
+
     /// The number of rows.
     #[inline]
     pub fn len(&self) -> usize {

@@ -17,6 +17,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 use source::Source;
 
+use crate::clock::Now;
 use crate::error::raise;
 use crate::imports::imports;
 use crate::progress::Signals;
@@ -44,12 +45,13 @@ impl<F: FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send> Sink<'_> for F {
 /// Whether each row so far may be in a filter.
 struct Answers<'a> {
     filter: &'a Leased<'a>,
+    now: Now,
     mask: Vec<bool>,
 }
 
 impl<'a> Sink<'a> for Answers<'a> {
     fn take(&mut self, gil: Gil<'_>, batch: &Batch) -> PyResult<()> {
-        let ask = |keys: &_, out: &mut _| self.filter.read(gil, |filter| filter.contains_many(keys, out));
+        let ask = |keys: &_, out: &mut _| self.filter.read(gil, |filter| self.now.contains_many(filter, keys, out));
         batch.answer(&mut self.mask, false, ask)?.map_err(raise)
     }
 
@@ -59,9 +61,9 @@ impl<'a> Sink<'a> for Answers<'a> {
 }
 
 /// Whether each row of `column` may be in `filter`.
-pub fn ask(column: &Bound<'_, PyAny>, filter: &Shared) -> PyResult<Vec<bool>> {
+pub fn ask(column: &Bound<'_, PyAny>, filter: &Shared, now: Now) -> PyResult<Vec<bool>> {
     let (batch, leased) = (filter.read(column.py(), AnyFilter::batch), filter.lease(column.py()));
-    let mut answers = Answers { filter: &leased, mask: Vec::new() };
+    let mut answers = Answers { filter: &leased, now, mask: Vec::new() };
     Reader::new(batch, BATCH_ROWS, &mut answers).read_to_end(column, None).map(|()| answers.mask)
 }
 
@@ -140,7 +142,7 @@ impl<'a, 'f> Reader<'a, 'f> {
     fn source(&mut self, gil: Gil<'_>, source: &dyn Source) -> PyResult<()> {
         self.batch.expect(|| source.encoding());
         let threads = threads::threads_for(source.len());
-        // Integers hash so quickly that passing them between cores would cost more.
+        // Integers hash so quickly that passing the table between cores would cost more.
         let pays = threads > 1 && (self.sink.as_answers().is_some() || !source.is_plain_integers());
         if pays && gil.is_none() && self.rows == BATCH_ROWS {
             return self.source_on_threads(source, threads);

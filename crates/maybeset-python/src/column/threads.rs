@@ -78,14 +78,14 @@ impl Round<'_> {
     }
 
     /// Each thread takes the next batch, hashes it, and asks about it.
-    fn ask(&self, Answers { filter, mask }: &mut Answers<'_>, threads: usize) -> PyResult<()> {
+    fn ask(&self, Answers { filter, now, mask }: &mut Answers<'_>, threads: usize) -> PyResult<()> {
         let (filter, mask) = (&**filter, &mut mask[self.first..][self.rows.clone()]);
         let tasks = Mutex::new(cut(self.rows.clone(), BATCH_ROWS).zip(mask.chunks_mut(BATCH_ROWS)));
         let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = || {
             let mut batch = self.empty.clone();
             while let Some((rows, mask)) = next() {
-                let ask = |keys: &_, out: &mut _| filter.read(None, |filter| filter.contains_many(keys, out));
+                let ask = |keys: &_, out: &mut _| filter.read(None, |filter| now.contains_many(filter, keys, out));
                 let asked =
                     self.read(rows.clone(), &mut batch).and_then(|()| batch.spread(mask, false, ask).map_err(raise));
                 if let Err(error) = asked {

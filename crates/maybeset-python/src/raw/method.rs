@@ -12,6 +12,7 @@ use pyo3::types::PyType;
 use pyo3::{Borrowed, ffi};
 
 use crate::classes::Inserts;
+use crate::clock::Now;
 
 static mut ADD: ffi::PyMethodDef = ffi::PyMethodDef {
     ml_name: c"add".as_ptr(),
@@ -38,7 +39,7 @@ unsafe extern "C" fn add(filter: *mut ffi::PyObject, key: *mut ffi::PyObject) ->
         let py = Python::assume_attached();
         (py, Borrowed::from_ptr(py, filter).cast_unchecked::<Inserts>(), Borrowed::from_ptr(py, key))
     };
-    let outcome = catch_unwind(AssertUnwindSafe(|| filter.get().add(&key)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| filter.get().add(&key, Now::default())));
     match outcome.unwrap_or_else(|_| Err(PySystemError::new_err("maybeset panicked"))) {
         Ok(()) => py.None().into_ptr(),
         Err(error) => fail(error),

@@ -15,6 +15,7 @@ use crate::container::{Decode, Encode, Sink, Source, Store};
 use crate::cuckoo::expiring::{nanoseconds, saturating_nanoseconds};
 use crate::encoding::Encoding;
 use crate::error::{BatchError, Error, Result, Setting};
+use crate::frozen::REBUILD;
 use crate::key::{AnyKey, Hashing, Key};
 use crate::sizing::{Builder, Plan, check_rate};
 use crate::traits::check_answers;
@@ -241,7 +242,7 @@ impl AnyFilter {
 
     /// Checks that a batch was hashed for this filter, and returns the encoding that they share.
     #[inline]
-    fn admit(&self, keys: &KeyBatch) -> Result<Encoding> {
+    pub(super) fn admit(&self, keys: &KeyBatch) -> Result<Encoding> {
         let ours = self.hashing();
         let alike = ours.hasher == keys.hashing.hasher;
         #[cfg(feature = "foreign")]
@@ -326,7 +327,11 @@ impl AnyFilter {
     fn cannot_remove(&self) -> Error {
         const OTHERS: Error =
             Error::Unsupported("this kind cannot remove keys: the counting, cuckoo and growing kinds can");
-        if let Self::Layered(_) = self { READ_ONLY } else { OTHERS }
+        match self {
+            Self::Layered(_) => READ_ONLY,
+            Self::Frozen(_) => REBUILD,
+            _ => OTHERS,
+        }
     }
 
     /// Removes every key, and keeps the size and the encoding.
@@ -335,6 +340,9 @@ impl AnyFilter {
         #[cfg(feature = "foreign")]
         if let Self::Foreign(filter) = self {
             return filter.clear();
+        }
+        if let Self::Frozen(_) = self {
+            return Err(REBUILD);
         }
         self.planned_mut().map(|inner| inner.table.clear())
     }

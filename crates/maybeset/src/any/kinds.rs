@@ -10,6 +10,7 @@ use crate::container::Load;
 use crate::container::native::{self, Stored};
 use crate::cuckoo::{CuckooHeader, expiring::*, fixed::*, growing::*};
 use crate::error::{FormatError, Result};
+use crate::frozen::*;
 use crate::key::Hashing;
 use crate::raw::Hashes;
 use crate::scalable::*;
@@ -278,6 +279,7 @@ kinds!(
         (Growing, GrowingCuckooFilter, CuckooHeader::<Growing>),
         (Scalable, ScalableBloomFilter, ScalableHeader),
         (Expiring, ExpiringFilter, ExpiringHeader),
+        (Frozen, FrozenFilter, FrozenHeader),
     ],
     [
         (Parquet, "Parquet's split-block Bloom filter. This and those below are [foreign](Self::FOREIGN)."),

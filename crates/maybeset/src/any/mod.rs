@@ -7,11 +7,15 @@ mod batch;
 mod fields;
 #[cfg(feature = "alloc")]
 mod filter;
+#[cfg(feature = "alloc")]
+mod freezer;
 mod kinds;
 mod plan;
 mod sniff;
 mod view;
 
+#[cfg(feature = "alloc")]
+pub use freezer::Freezer;
 pub use kinds::Kind;
 pub use view::{FilterView, OwnedView};
 #[cfg(feature = "alloc")]

@@ -8,7 +8,7 @@ use crate::error::{Result, Setting};
 use crate::sizing::{Builder, KindInfo, Plan};
 
 impl Kind {
-    /// Those of [`NATIVE`](Self::NATIVE) that need nothing but a capacity and a rate to be made.
+    /// Those of [`NATIVE`](Self::NATIVE) that are made from a capacity and a rate alone, and then take keys.
     pub const PLANNED: [Self; 7] =
         [Self::Bloom, Self::Split, Self::Classic, Self::Counting, Self::Cuckoo, Self::Growing, Self::Scalable];
 

@@ -113,6 +113,13 @@ impl Buffer {
     }
 }
 
+/// Asks for huge pages for the room that a vector has, which spares most of its page faults.
+pub(super) fn ask_for_huge_pages(words: &mut alloc::vec::Vec<u64>) {
+    let room = words.spare_capacity_mut();
+    let len = size_of_val(room);
+    advise(NonNull::from(room).cast(), 0..len, Advice::HugePages);
+}
+
 enum Advice {
     HugePages,
     NotNeeded,

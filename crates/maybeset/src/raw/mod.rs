@@ -9,6 +9,8 @@ mod buffer;
 pub(crate) mod chain;
 mod hashes;
 pub(crate) mod overflow;
+#[cfg(feature = "alloc")]
+mod partition;
 pub(crate) mod sift;
 pub mod simd;
 pub(crate) mod stream;
@@ -22,6 +24,8 @@ pub(crate) use buffer::PAGE_BYTES;
 #[cfg(feature = "std")]
 pub(crate) use buffer::SharedBuffer;
 pub(crate) use hashes::{Hashes, Keyed, Part};
+#[cfg(feature = "alloc")]
+pub(crate) use partition::partition;
 
 /// The little-endian word that starts at byte `at`.
 #[inline(always)]

@@ -72,6 +72,27 @@ pub(crate) fn try_each<K: ?Sized, E>(
     }
 }
 
+/// The hashes of all the keys. If the iterator does not know its length, a twentieth more is allocated at most.
+#[cfg(feature = "alloc")]
+pub(crate) fn collect<K: ?Sized>(
+    keys: impl IntoIterator<Item: AsKey<K>>,
+    hasher: KeyHasher,
+) -> crate::error::Result<alloc::vec::Vec<u64>> {
+    let (keys, mut all) = (keys.into_iter(), alloc::vec::Vec::new());
+    super::reserve_exactly(&mut all, keys.size_hint().0)?;
+    super::buffer::ask_for_huge_pages(&mut all);
+    try_each(keys, hasher, |hashes| {
+        let (start, end) = (all.len(), all.len() + hashes.count());
+        if end > all.capacity() {
+            super::reserve_exactly(&mut all, end + end / 20)?;
+        }
+        all.resize(end, 0);
+        hashes.fill(0, &mut all[start..]);
+        Ok(())
+    })
+    .map(|()| all)
+}
+
 /// [`try_each`] for work that cannot fail.
 pub(crate) fn each<K: ?Sized>(
     keys: impl IntoIterator<Item: AsKey<K>>,

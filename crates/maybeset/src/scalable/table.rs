@@ -38,6 +38,7 @@ impl Scalable {
         Ok(table)
     }
 
+    #[inline]
     pub(crate) fn try_clone(&self) -> Result<Self> {
         Self::of(self.head, Buffer::copy_of(&self.bloom)?, self.tail.first().map(Cuckoo::try_clone).transpose()?)
     }

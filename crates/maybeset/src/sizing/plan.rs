@@ -33,6 +33,7 @@ pub struct Plan {
 pub(crate) enum Shape {
     Cells { cells: u64, per_key: u32 },
     Buckets { buckets: u64, value_bits: u32, semi_sorted: bool },
+    Fingerprints { bits: u32 },
 }
 
 impl Plan {
@@ -81,9 +82,12 @@ impl Plan {
         if let Shape::Buckets { buckets, .. } = self.shape { Some(buckets) } else { None }
     }
 
-    /// For a cuckoo kind, the bits in a slot's value.
+    /// For a cuckoo kind, the bits in a slot's value, and for a frozen filter, those in a cell.
     pub fn fingerprint_bits(&self) -> Option<u32> {
-        if let Shape::Buckets { value_bits, .. } = self.shape { Some(value_bits) } else { None }
+        match self.shape {
+            Shape::Buckets { value_bits: bits, .. } | Shape::Fingerprints { bits } => Some(bits),
+            Shape::Cells { .. } => None,
+        }
     }
 
     /// Whether a cuckoo filter's buckets are semi-sorted.

@@ -1,12 +1,10 @@
 //! Making a filter from a builder's settings.
 
-use alloc::vec::Vec;
-
 use super::Insert;
 use super::table::{Allocated, Inner, Loaded, Sealed, Table, TypedFilter};
 use crate::error::Result;
 use crate::key::{AsKey, Hashing, Key, KeyHasher};
-use crate::raw::{reserve, stream};
+use crate::raw::stream;
 use crate::sizing::{Builder, Settings};
 
 /// A filter of keys of type `K` that is sized at run time, by a [`Builder`].
@@ -57,14 +55,7 @@ impl<F: Build<K> + TypedFilter<Key = K>, K: Key + ?Sized> Builder<F> {
             return Ok(filter);
         }
         self.settings.check()?;
-        let mut held = Vec::new();
-        stream::try_each(keys, KeyHasher::new(self.settings.seed), |hashes| {
-            let start = held.len();
-            reserve(&mut held, hashes.count())?;
-            held.resize(start + hashes.count(), 0);
-            hashes.fill(0, &mut held[start..]);
-            Result::<()>::Ok(())
-        })?;
+        let held = stream::collect(keys, KeyHasher::new(self.settings.seed))?;
         let mut filter = self.capacity(held.len() as u64).build()?;
         filter.inner_mut().table.try_insert_many(&&held[..])?;
         Ok(filter)

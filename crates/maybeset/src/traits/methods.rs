@@ -15,7 +15,7 @@ pub(crate) use shared_methods;
 /// Seals a struct whose fields are an [`Inner`](super::table::Inner) and a marker of its key type, and gives it the
 /// standard traits. Deriving them would demand them of the key type too.
 #[cfg(feature = "alloc")]
-macro_rules! filter_type {
+macro_rules! read_only_filter_type {
     ($name:ident, $table:ty) => {
         impl<K: ?Sized> $crate::traits::TypedFilter for $name<K> {
             type Key = K;
@@ -40,8 +40,6 @@ macro_rules! filter_type {
         }
 
         impl<K: ?Sized> $crate::traits::Ask<K> for $name<K> {}
-        impl<K: ?Sized> $crate::traits::Insert<K> for $name<K> {}
-        impl<K: $crate::key::Key + ?Sized> $crate::traits::Build<K> for $name<K> {}
         impl<K: $crate::key::Key + ?Sized> $crate::container::Store for $name<K> {}
 
         impl<K: ?Sized> core::fmt::Debug for $name<K> {
@@ -66,6 +64,19 @@ macro_rules! filter_type {
     };
 }
 #[cfg(feature = "alloc")]
+pub(crate) use read_only_filter_type;
+
+/// [`read_only_filter_type`] for a kind that is made empty, and takes keys.
+#[cfg(feature = "alloc")]
+macro_rules! filter_type {
+    ($name:ident, $table:ty) => {
+        $crate::traits::methods::read_only_filter_type!($name, $table);
+
+        impl<K: ?Sized> $crate::traits::Insert<K> for $name<K> {}
+        impl<K: $crate::key::Key + ?Sized> $crate::traits::Build<K> for $name<K> {}
+    };
+}
+#[cfg(feature = "alloc")]
 pub(crate) use filter_type;
 
 /// [`filter_type`] for a kind that one thread owns, and that can so be copied, compared and merged.
@@ -73,9 +84,18 @@ pub(crate) use filter_type;
 macro_rules! plain_filter_type {
     ($name:ident, $table:ty) => {
         $crate::traits::methods::filter_type!($name, $table);
+        $crate::traits::methods::copied_filter_type!($name);
 
         impl<K: ?Sized> $crate::traits::Merge for $name<K> {}
+    };
+}
+#[cfg(feature = "alloc")]
+pub(crate) use plain_filter_type;
 
+/// Lets a filter type be copied and compared.
+#[cfg(feature = "alloc")]
+macro_rules! copied_filter_type {
+    ($name:ident) => {
         impl<K: ?Sized> Clone for $name<K> {
             fn clone(&self) -> Self {
                 Self(self.0.clone(), core::marker::PhantomData)
@@ -98,7 +118,7 @@ macro_rules! plain_filter_type {
     };
 }
 #[cfg(feature = "alloc")]
-pub(crate) use plain_filter_type;
+pub(crate) use copied_filter_type;
 
 /// The other ways to make a filter that is sized at run time.
 #[cfg(feature = "alloc")]

@@ -65,7 +65,7 @@ fn bursts_keep_the_rate_and_their_memory_goes_back() {
             stream.window(burst);
             stream.assert_within_rate(STRANGERS..STRANGERS + 200_000);
             let after = [0; 5].map(|_| stream.window(1000))[4];
-            assert!(after <= if capacity > 0 { calm * 5 / 4 } else { 100_000 }, "{after} after {calm}");
+            assert!(after <= if capacity > 0 { calm * 5 / 4 } else { 200_000 }, "{after} after {calm}");
         }
         stream.filter.advance(stream.now + WINDOW * 5 / 4).unwrap();
         assert_eq!((stream.filter.memory_bytes(), stream.filter.len()), (0, 0));

@@ -6,6 +6,7 @@ mod counters;
 mod cuckoo;
 mod expiry;
 mod files;
+mod frozen;
 mod growth;
 mod interface;
 mod keys;

@@ -54,9 +54,15 @@ pub fn samples() -> Vec<Sample> {
 fn samples_open_and_are_reproduced() {
     for sample in samples() {
         let mut built = sample.builder.build().unwrap();
-        for (second, key) in (1_800_000_000..).zip(&sample.keys) {
-            built.advance(Duration::from_secs(second)).unwrap();
-            built.insert(AnyKey::Typed(key)).unwrap();
+        if built.kind() == Kind::Frozen {
+            let mut keys = built.batch();
+            sample.keys.iter().for_each(|key| keys.push(AnyKey::Typed(key)).unwrap());
+            built = sample.builder.freeze(keys).unwrap();
+        } else {
+            for (second, key) in (1_800_000_000..).zip(&sample.keys) {
+                built.advance(Duration::from_secs(second)).unwrap();
+                built.insert(AnyKey::Typed(key)).unwrap();
+            }
         }
         if !sample.path().exists() {
             built.save(sample.path()).unwrap();

@@ -96,6 +96,16 @@ fn contains_hash(file: &[u8], hash: u64) -> bool {
             has(file, (1, size, width, table), hash) || (word(104) > 0 && has(file, second, hash))
         }
         8 => expiring_contains(file, hash),
+        9 => {
+            let (record, segment) = (128 + 16 * reduce(hash, size) as usize, 1 << word(72));
+            let (cells, starts) = (&table[(16 * size + word(record)) as usize..], word(record + 8) & 0xFFFFFFFF);
+            let x = hash.wrapping_mul(word(record + 8) >> 32);
+            let first = ((x >> 32) * starts) >> 32;
+            let places =
+                [first, (first + segment) ^ ((x >> 16) % segment), (first + 2 * segment) ^ ((x >> 28) % segment)];
+            let sum = places.iter().fold(0, |sum, place| sum ^ bits(cells, place * width, width));
+            sum == x.wrapping_mul(0xD1342543DE82EF95) >> (64 - width)
+        }
         _ => has(file, (kind, size, width, table), hash),
     }
 }

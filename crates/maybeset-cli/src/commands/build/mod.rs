@@ -1,5 +1,6 @@
 //! `maybeset build`.
 
+mod frozen;
 mod recent;
 mod spool;
 
@@ -89,6 +90,10 @@ fn one_of(kinds: &'static [Kind]) -> impl TypedValueParser<Value = Kind> {
 impl Build {
     pub fn run(self) -> Result<()> {
         let kind = self.format.unwrap_or(self.kind);
+        ensure!(
+            kind != Kind::Frozen || self.capacity.is_none(),
+            "a frozen filter is sized by its keys, and takes no more: leave out --capacity"
+        );
         let builder = AnyFilter::builder(kind, keys::choose(self.keys, kind, &self.input.layout)?).rate(self.rate);
         let builder = match self.seed {
             Seed::Given(seed) => builder.seed(seed),
@@ -103,7 +108,9 @@ impl Build {
             store::check_holds_no_data(&self.output)?;
         }
         let mut stream = Stream::start(self.input, filter.batch(), Purpose::Store, false)?;
-        if self.capacity.is_some() || matches!(kind, Kind::Growing | Kind::Expiring) {
+        if kind == Kind::Frozen {
+            filter = frozen::build(builder, &filter, &mut stream, &target.folder())?;
+        } else if self.capacity.is_some() || matches!(kind, Kind::Growing | Kind::Expiring) {
             insert_all(&mut filter, &mut stream)?;
         } else {
             filter = fitted(builder, &filter, &mut stream, target.folder())?;

@@ -144,6 +144,10 @@ impl Dedup {
         clock::note_if_ahead(filter, path);
         let path = path.display();
         let Some(plan) = filter.plan() else { bail!("{path}: only a filter in maybeset's own format can be a state") };
+        ensure!(
+            plan.kind() != Kind::Frozen,
+            "{path}: a frozen filter takes no more keys: rebuild it as another --kind"
+        );
         // Only `dedup` marks a filter, and whoever ran it has accepted the rate.
         ensure!(
             self.rate.is_some() || filter.is_marked() || plan.rate() != maybeset::DEFAULT_RATE,

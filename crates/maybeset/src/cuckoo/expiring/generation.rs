@@ -105,6 +105,7 @@ impl Generation {
     }
 
     /// [`insert`](Self::insert) for an entry of another generation, which has its stamp from a live `slice`.
+    #[inline]
     pub(super) fn adopt(&mut self, entry: Entry, slice: u64) -> bool {
         let ledger = &mut self.ledger;
         (ledger.oldest, ledger.swept_oldest) = (ledger.oldest.min(slice), ledger.swept_oldest.min(slice));

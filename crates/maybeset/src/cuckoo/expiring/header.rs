@@ -96,6 +96,7 @@ impl Stored for ExpiringHeader {
         [self.generations * size_of::<Record>() as u64, self.table_bytes, 0, 0]
     }
 
+    #[inline]
     fn verify(&self, [records, tables, ..]: Sections<&[u8]>) -> Result<(), FormatError> {
         self.each_generation(records, tables, |ledger, table| ledger.verify(table))
     }

@@ -84,6 +84,7 @@ impl Ledger {
     }
 
     /// Checks that the table holds what this says.
+    #[inline]
     pub(super) fn verify(&self, table: &[u8]) -> Result<(), FormatError> {
         let allowed = [self.oldest, self.swept_oldest].map(|oldest| stamps_of(oldest, self.newest));
         // One tally per slot, so that equal neighbours do not wait on each other.

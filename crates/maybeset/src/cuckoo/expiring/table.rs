@@ -39,6 +39,7 @@ fn grown(live: u64) -> u64 {
     buckets.next_multiple_of((1 << buckets.ilog2()) / 2)
 }
 
+#[inline]
 fn ask(slice: u64, generations: &[Generation], hashes: &dyn Hashes, answers: &mut [bool]) {
     let ask = |generation: &Generation, hashes: &dyn Hashes, answers: &mut [bool]| {
         generation.ledger.scheme_during(slice).query(&generation.bytes).contains_many(hashes, answers);
