@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the maybeset command beside huniq, poppy, jq, DuckDB and mawk, and prints a Markdown table.
 
-Peers are found on PATH, and one that is missing is left out. docs/benchmarks-cli.md has the method.
+Peers are found on PATH, and one that is missing is left out. docs/benchmarks/cli.md has the method.
 """
 
 import argparse

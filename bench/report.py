@@ -1,4 +1,4 @@
-"""Rewrite the tables of docs/benchmarks.md, and draw its charts, from the measurements in docs/data."""
+"""Rewrite the tables of docs/benchmarks/README.md, and draw its charts, from the measurements beside it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
+DOCS = Path(__file__).resolve().parent.parent / "docs" / "benchmarks"
 Row = dict[str, str]
 
 # Our subject, the one that it is compared with, the operations, and the least ratio at each size.
@@ -155,7 +155,7 @@ def draw_space(accuracy: dict[str, list[Row]]) -> None:
 def main() -> None:
     """Replace what stands between each pair of markers in the page."""
     speed, accuracy = grouped(read("speed.tsv"), "name"), grouped(read("accuracy.tsv"), "kind")
-    page = DOCS / "benchmarks.md"
+    page = DOCS / "README.md"
     text = page.read_text()
     for name, body in {
         "times": times_table(speed),

@@ -73,7 +73,7 @@ def _unwrapper(cls: type) -> Callable[[Any], _Unwrapped]:
     if pandas and issubclass(cls, pandas.MultiIndex):
         return lambda keys: _from_columns([keys.get_level_values(level).array for level in range(keys.nlevels)])
     if polars and issubclass(cls, polars.DataFrame):
-        return lambda keys: _from_polars(keys.to_struct())
+        return _from_polars_frame
     if polars and issubclass(cls, polars.Expr):
         raise TypeError("only contains_many takes an expression: select the column, and pass that")
     # Iterating over most libraries' tables gives the names of their columns.
@@ -149,6 +149,12 @@ def _from_numpy(keys: NDArray[Any], nulls: _Mask = None) -> _Unwrapped:
             return "booleans", keys.view(np.uint8), nulls
         case _:
             return "numbers", keys, nulls
+
+
+def _from_polars_frame(keys: Any) -> _Unwrapped:
+    # polars cannot put objects in a struct.
+    has_objects = any(type(dtype).__name__ == "Object" for dtype in keys.dtypes)
+    return _from_columns(keys.get_columns()) if has_objects else _from_polars(keys.to_struct())
 
 
 def _from_polars(keys: Any) -> _Unwrapped:

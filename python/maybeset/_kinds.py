@@ -223,7 +223,7 @@ class ScalableBloomFilter(Counted, Planned):
 
 
 class ExpiringFilter(Counted, Planned, _native.Timed):
-    """A filter that forgets. A key is found for at least `window` after it was last added, and not after 1.25 times.
+    """A filter that forgets. A key is found for `window` after it was last added, and for an eighth longer at most.
 
     It keeps its rate through any burst, and its memory follows the live keys. Its calls take `now=` in seconds,
     which defaults to `time.time()`. A time before that of an earlier change counts as that one.

@@ -11,6 +11,7 @@ def test_the_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples("docs/python.md")
     examples("docs/keys.md")
+    examples("docs/guide.md")
     examples("README.md")
 
 

@@ -217,3 +217,11 @@ def test_parquet_times_in_milliseconds_and_in_96_bits():
         old.contains_many([dt.datetime(1969, 1, 1)])
     clock = parquet_filter(pa.array([time.time()], pa.time32("ms")))
     assert time.time() in clock and near.time() not in clock
+
+
+def test_a_polars_frame_may_have_a_column_of_objects():
+    ids = VALUES["uuid"]
+    frame = pl.DataFrame([pl.Series("id", ids, dtype=pl.Object), pl.Series("n", range(len(ids)))])
+    filter = maybeset.BloomFilter(100, rate=1e-9)
+    filter.update(frame)
+    assert all((key, n) in filter for n, key in enumerate(ids)) and (ids[0], 99) not in filter

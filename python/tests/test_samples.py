@@ -26,6 +26,8 @@ def test_sample(name, make, keys, settings):
     path = SAMPLES / f"{name}.mbs"
     # That file's counters saturated, and the same keys are now counted exactly.
     rebuilt = SAMPLES / "counting-exact.mbs" if name == "counting-int" else path
+    # The scalable samples have outgrown their capacity.
+    capacity = 100 if name.startswith("scalable") else 320
     for container in list, np.array, pa.array:
-        assert filled(make(320, **settings), container(keys)).to_bytes() == rebuilt.read_bytes()
+        assert filled(make(capacity, **settings), container(keys)).to_bytes() == rebuilt.read_bytes()
         assert maybeset.load(path).contains_many(container(keys)).all()

@@ -99,3 +99,13 @@ def test_a_growing_filter_shrinks():
     live.shrink_to_fit()
     assert live.nbytes < 1000
     assert live.contains_many(np.arange(100)).all()
+
+
+def test_a_filter_from_the_future_does_not_merge():
+    here, ahead = maybeset.ExpiringFilter(3600), maybeset.ExpiringFilter(3600)
+    here.add("a")
+    ahead.add("b", now=time.time() + 7200)
+    for ours, theirs in (here, ahead), (ahead, here):
+        with pytest.raises(ValueError, match="ahead of this machine's"):
+            ours.merge(theirs)
+    assert "a" in here

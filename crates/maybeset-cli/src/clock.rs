@@ -3,10 +3,14 @@
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use humantime::format_duration;
 use maybeset::AnyFilter;
 
 use crate::output;
+
+/// How far apart the clocks of well-kept machines may be.
+const ALLOWED_SKEW: Duration = Duration::from_secs(5);
 
 /// The time since 1970. A clock before that counts as one that has stepped back.
 pub fn now() -> Duration {
@@ -20,11 +24,26 @@ pub fn advance(filter: &mut AnyFilter) -> Result<()> {
 
 /// Says so if the filter from `path` will forget nothing for a long time, having once been given a wrong time.
 pub fn note_if_ahead(filter: &AnyFilter, path: &Path) {
-    let lead = filter.clock().and_then(|clock| clock.checked_sub(now()));
-    if let Some((lead, window)) = lead.zip(filter.plan().and_then(|plan| plan.window()))
-        && lead > window.max(Duration::from_secs(60))
+    if let Some(window) = filter.plan().and_then(|plan| plan.window())
+        && lead(filter) > window.max(Duration::from_secs(60))
     {
-        let (path, lead) = (path.display(), humantime::format_duration(Duration::from_secs(lead.as_secs())));
+        let (path, lead) = (path.display(), format_duration(lead(filter)));
         output::note(format_args!("{path}: its clock is {lead} ahead of this machine's, so until then no key expires"));
     }
+}
+
+/// Fails if the filter from `path` is from the future. A merge takes the later clock, which would expire live keys.
+pub fn check_not_ahead(filter: &AnyFilter, path: &Path) -> Result<()> {
+    ensure!(
+        lead(filter) <= ALLOWED_SKEW,
+        "{}: its clock is {} ahead of this machine's, so a merge would expire the others' keys early: leave it out, or wait",
+        path.display(),
+        format_duration(lead(filter))
+    );
+    Ok(())
+}
+
+/// The whole seconds by which a filter's clock is ahead of ours.
+fn lead(filter: &AnyFilter) -> Duration {
+    Duration::from_secs(filter.clock().unwrap_or_default().saturating_sub(now()).as_secs())
 }

@@ -167,7 +167,10 @@ impl fmt::Display for Error {
             Self::TooLarge { limit } => write!(f, "the filter would be too large: the limit is {limit}"),
             Self::OutOfMemory { bytes } => write!(f, "cannot allocate {bytes} bytes of memory"),
             Self::Full { capacity } => {
-                write!(f, "the filter is full: it was built for {capacity} keys (the scalable kind would grow)")
+                write!(
+                    f,
+                    "the filter is full: it was built for {capacity} keys (the scalable kind would grow, as would the growing kind, which also removes)"
+                )
             }
             Self::Limit { limit, unit } => write!(f, "the filter would pass the limit of {limit} {unit}"),
             Self::Mismatch { what, expected, found } => {

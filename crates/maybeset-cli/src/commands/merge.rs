@@ -7,8 +7,8 @@ use maybeset::{AnyFilter, Error};
 
 use super::promise::{self, Promise};
 use crate::numbers::{parse_rate, rounded, show_rate};
-use crate::output;
 use crate::store::{self, Target};
+use crate::{clock, output};
 
 pub const EXAMPLES: &str = "\
 Example, in which each shard has room for the keys of both:
@@ -49,6 +49,7 @@ impl Merge {
         self.shards.iter().try_for_each(|shard| target.check_may_read(shard))?;
         let (first, rest) = self.shards.split_first().context("no filter to merge")?;
         let mut merged = store::read(first)?;
+        clock::check_not_ahead(&merged, first)?;
         let promised = match merged.plan().filter(|plan| plan.kind().grows()) {
             Some(plan) => Some(self.rate.unwrap_or(plan.rate())),
             None => Promise { rate: self.rate }.bind(&mut merged, first).map(|()| None)?,
@@ -57,6 +58,7 @@ impl Merge {
         let mut rate = promised;
         for path in rest {
             let (shard, watch) = store::open(path)?;
+            clock::check_not_ahead(&shard, path)?;
             merge(&mut merged, &shard, &mut rate).map_err(|cause| {
                 anyhow!("cannot merge {} into {}: {}", path.display(), first.display(), explain(cause, &merged))
             })?;
@@ -91,12 +93,15 @@ fn explain(cause: Error, merged: &AnyFilter) -> String {
     match cause {
         Error::Mismatch { what: "window", .. } => cause.to_string(),
         Error::Mismatch { .. } => {
-            format!("{cause}; build every shard with the same --kind, --keys, --rate and --seed, and with {TOTAL}")
+            format!(
+                "{cause}; build every shard with the same --kind or --window, --keys, --rate and --seed, and with {TOTAL}"
+            )
         }
         Error::Full { capacity } => {
             format!("{}; build every shard with {TOTAL}{}", output::full(capacity), promise::advice(merged))
         }
         Error::MergeBreaksRate { .. } => format!("{cause}, with --capacity"),
+        Error::Limit { .. } => format!("{cause}; name first a filter that was made with more --memory, or with none"),
         _ => cause.to_string(),
     }
 }

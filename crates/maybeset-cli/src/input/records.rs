@@ -63,7 +63,7 @@ pub(super) struct Found {
     refuses_nul: bool,
     /// For each field of a key, whether it is text, in which blanks alone are a value.
     text_fields: Vec<bool>,
-    /// A bit for each field that has ever had a value.
+    /// A bit for each field that has ever had a value, be it only a JSON `null`.
     pub filled_fields: u32,
     /// The text of all the batch's keys, if it will be printed.
     pub spellings: Option<Spellings>,

@@ -67,7 +67,7 @@ impl Stream {
     pub fn next(&mut self) -> Result<Option<&Batch>> {
         if !mem::replace(&mut self.more, Ok(false))? {
             self.progress.finish_and_clear();
-            return Ok(None);
+            return self.tally.check_end().map(|()| None);
         }
         if let Some(batch) = self.current.take() {
             _ = self.lanes[0].spent.send(batch);

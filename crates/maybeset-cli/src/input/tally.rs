@@ -1,6 +1,6 @@
 //! What a whole run has read and skipped.
 
-use anyhow::Error;
+use anyhow::{Error, Result, ensure};
 
 use super::{Batch, Layout, Purpose};
 use crate::output;
@@ -12,6 +12,8 @@ pub(super) struct Tally {
     skipped: u64,
     /// A bit for each field of the key that has been null in every record, as a mistyped path would be.
     always_null: u32,
+    /// Whether that is an error. Nothing else shows a mistyped path, whereas a header shows a mistyped column.
+    needs_every_field: bool,
     /// The lines that were too short for `--field`, where each was meant to give a key to store.
     too_short: Option<u64>,
     first_skipped: Option<Error>,
@@ -25,7 +27,17 @@ impl Tally {
         let suspect = option.filter(|_| layout.pattern.is_none());
         let too_short = (suspect == Some("--field") && purpose == Purpose::Store).then_some(0);
         let always_null = if layout.places() > 1 { (1 << layout.places()) - 1 } else { 0 };
-        Self { always_null, has_records: false, has_keys: false, skipped: 0, too_short, first_skipped: None, suspect }
+        let needs_every_field = !layout.json.is_empty() && !layout.skip_bad;
+        Self {
+            always_null,
+            needs_every_field,
+            has_records: false,
+            has_keys: false,
+            skipped: 0,
+            too_short,
+            first_skipped: None,
+            suspect,
+        }
     }
 
     pub fn count(&mut self, batch: &Batch) {
@@ -42,6 +54,16 @@ impl Tally {
         }
     }
 
+    /// Fails if no line had one of the paths of the key, since lines that differ only there were taken for equal.
+    pub fn check_end(&self) -> Result<()> {
+        ensure!(
+            !(self.needs_every_field && self.has_keys && self.always_null != 0),
+            "no line has --json path number {}: correct it, or give --skip-bad if it is meant to be null",
+            self.always_null.trailing_zeros() + 1
+        );
+        Ok(())
+    }
+
     /// Says how many lines `--skip-bad` let pass, if any, and whether lines lacked a key.
     pub fn report(&self) {
         if let Some(option) = self.suspect.filter(|_| self.has_records && !self.has_keys && self.skipped == 0) {
@@ -49,7 +71,7 @@ impl Tally {
         } else if let Some(count @ 1..) = self.too_short {
             output::note(format_args!("{count} of the lines ended before that --field, and gave no key"));
         }
-        if self.has_keys && self.always_null != 0 {
+        if self.has_keys && self.always_null != 0 && !self.needs_every_field {
             let number = self.always_null.trailing_zeros() + 1;
             output::note(format_args!("field {number} of the key had no value in any line"));
         }

@@ -170,7 +170,8 @@ fn plan_gives_the_sizes_that_build_makes() {
         let row = page.lines().find(|row| row.starts_with(kind)).unwrap();
         assert!(row.contains(&format!(" {bits:.1} ")), "{row}");
     }
-    assert!(page.contains("least space:    --kind cuckoo"), "{page}");
+    let advice = |need| page.lines().find(|line| line.contains(need)).and_then(|line| line.split(' ').next_back());
+    assert_eq!([advice("least space"), advice("will be added")], [Some("frozen"), Some("cuckoo")], "{page}");
     assert!(sandbox.run("plan 10M --memory 16MiB", "").text().contains("lowest rate:"));
     let beyond_the_hash = sandbox.run("plan 1e9 --rate 1e-12", "").text();
     assert!(beyond_the_hash.contains("best possible") && beyond_the_hash.contains(" 5.52e-11 "), "{beyond_the_hash}");

@@ -1,4 +1,4 @@
-//! The examples in the README and `docs/cli.md`.
+//! The examples in the README, the guide and `docs/cli.md`.
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +9,7 @@ use crate::sandbox::Sandbox;
 fn every_example_prints_what_the_manual_shows() {
     let (root, sandbox) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), Sandbox::new());
     std::os::unix::fs::symlink(root.join("samples"), sandbox.path("samples")).unwrap();
-    let pages = ["README.md", "docs/cli.md"].map(|page| fs::read_to_string(root.join(page)).unwrap());
+    let pages = ["README.md", "docs/guide.md", "docs/cli.md"].map(|page| fs::read_to_string(root.join(page)).unwrap());
     let manual = pages.concat().replace("cargo run -q --release --", "maybeset");
     let blocks = manual.split("```console").skip(1).map(|block| block.split_once("\n```").unwrap().0);
     let examples: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();

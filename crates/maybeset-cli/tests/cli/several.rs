@@ -71,7 +71,11 @@ fn what_could_give_other_keys_is_refused() {
 }
 
 #[test]
-fn a_path_that_never_has_a_value_is_reported() {
-    let outcome = Sandbox::new().run("dedup --json a --json typo", "{\"a\":1,\"b\":2}\n");
+fn a_path_that_no_line_has_is_an_error_that_saves_nothing() {
+    let (sandbox, line) = (Sandbox::new(), "{\"a\":1,\"b\":null}\n");
+    sandbox.run("dedup --json a --json typo --state s -o out", line).fails_with(&["path number 2"]);
+    assert!(!sandbox.path("s").exists() && !sandbox.path("out").exists());
+    sandbox.run("dedup --json a --json b", line).prints(line);
+    let outcome = sandbox.run("dedup --json a --json typo --skip-bad", line);
     assert!(outcome.stderr.contains("field 2 of the key had no value in any line"), "{}", outcome.stderr);
 }

@@ -48,6 +48,10 @@ fn a_state_from_the_future_loses_nothing_and_says_so() {
     aged(&sandbox, "f", &[("a", -600)]);
     let outcome = sandbox.shell("printf 'a\\nb\\nb\\n' | maybeset dedup --state f 2>&1");
     assert!(outcome.text().contains("ahead of this machine's") && outcome.text().ends_with("expires\nb\n"));
+    aged(&sandbox, "here", &[("c", 0)]);
+    for shards in ["here f", "f here"] {
+        sandbox.run(&format!("merge {shards} -o both"), "").fails_with(&["f: its clock", "early"]);
+    }
 }
 
 #[test]

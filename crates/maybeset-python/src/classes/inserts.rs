@@ -5,7 +5,7 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 
 use super::Queries;
-use crate::clock::Now;
+use crate::clock::{Now, check_clocks_agree};
 use crate::column::{self, Batch};
 use crate::error::{raise, raise_at, reserve, with_message};
 use crate::key::with_key;
@@ -52,6 +52,7 @@ impl Inserts {
     /// `rate` that accepts it, which the filter then promises.
     #[pyo3(signature = (other, *, rate=None))]
     fn merge(&self, py: Python<'_>, other: &Queries, rate: Option<f64>) -> PyResult<()> {
+        check_clocks_agree([&self.0, &other.0].map(|filter| filter.read(py, AnyFilter::clock)))?;
         let merge = |ours: &mut AnyFilter, theirs: &AnyFilter| match rate {
             Some(rate) => ours.merge_at_rate(theirs, rate),
             None => ours.merge(theirs),

@@ -87,7 +87,7 @@ impl<F> Builder<F> {
         self
     }
 
-    /// Cuckoo kind: saves one bit per slot, at a cost in time that `docs/benchmarks.md` gives.
+    /// Cuckoo kind: saves one bit per slot, at a cost in time that `docs/benchmarks/README.md` gives.
     pub fn semi_sorted(mut self, semi_sorted: bool) -> Self {
         self.settings.semi_sorted = semi_sorted;
         self

@@ -87,3 +87,16 @@ fn shrinking_and_growing_again_keeps_the_keys_and_the_rate() {
         }
     }
 }
+
+#[test]
+fn shrinking_does_not_crowd_the_overflow_with_leftover_copies() {
+    let mut filter = Growing::new(0.01).unwrap();
+    let keys = Vec::from_iter(1..950_000);
+    filter.insert(&0).unwrap();
+    filter.insert_many(&keys).unwrap();
+    keys.iter().for_each(|key| assert!(filter.remove(key).unwrap()));
+    let before = filter.memory_bytes();
+    filter.shrink_to_fit().unwrap();
+    assert!(filter.contains(&0) && filter.memory_bytes() < before / 2);
+    assert!(filter.memory_bytes() < filter.plan().bytes() as usize * 9 / 8);
+}

@@ -40,6 +40,17 @@ fn open(chunks: Vec<Vec<(u8, Thrift)>>) -> Result<AnyFilter, Error> {
 
 /// The same for a column of any type, whose filter holds these stored values.
 fn open_typed(kind: Vec<(u8, Thrift)>, values: &[&[u8]], chunks: Vec<Vec<(u8, Thrift)>>) -> Result<AnyFilter, Error> {
+    open_noted(kind, values, chunks, ["writer", "test"])
+}
+
+/// The same for a file with this key and value in its metadata.
+fn open_noted(
+    kind: Vec<(u8, Thrift)>,
+    values: &[&[u8]],
+    chunks: Vec<Vec<(u8, Thrift)>>,
+    [key, value]: [&str; 2],
+) -> Result<AnyFilter, Error> {
+    let notes = list(vec![record(vec![(1, text(key)), (2, text(value))])]);
     let group = |name, children| record(vec![(4, text(name)), (5, int(children))]);
     let leaf = |name| record([kind.clone(), vec![(4, text(name))]].concat());
     let schema = vec![group("root", 3), group("empty", 0), group("user", 1), leaf("name"), leaf("name")];
@@ -47,7 +58,8 @@ fn open_typed(kind: Vec<(u8, Thrift)>, values: &[&[u8]], chunks: Vec<Vec<(u8, Th
         let chunks = [metadata, Vec::new()].map(|metadata| record(vec![(3, record(metadata))]));
         record(vec![(1, list(chunks.into())), (3, long(5))])
     };
-    let (_, footer) = record(vec![(2, list(schema)), (4, list(chunks.into_iter().map(row_group).collect()))]);
+    let (_, footer) =
+        record(vec![(2, list(schema)), (4, list(chunks.into_iter().map(row_group).collect())), (5, notes)]);
     let mut filter = empty(Kind::Parquet, 100, 0.01);
     values.iter().try_for_each(|value| filter.insert(AnyKey::Bytes(value)))?;
     let bytes = [b"PAR1", &filter.to_bytes()?[..], &footer, &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat();
@@ -106,5 +118,23 @@ fn times_have_their_unit_from_the_older_annotation_too() {
     for (physical, converted, stored, value) in cases {
         let filter = open_typed(vec![(1, int(physical)), (6, int(converted))], &[stored], vec![filtered()]).unwrap();
         assert_eq!(positives(&filter, &[value, &format!("{value}1")]), [value]);
+    }
+}
+
+#[test]
+fn days_that_the_legacy_calendar_counts_otherwise_are_refused() {
+    let cases: [(u64, u64, &[u8], &str, &str); 2] = [
+        (1, 6, &(-141_427i32).to_le_bytes(), "1582-10-15", "1582-10-14"),
+        (2, 9, &(-2_208_988_800_000i64).to_le_bytes(), "1900-01-01T00:00:00", "1899-12-31T23:59:59"),
+    ];
+    for (physical, converted, stored, first, earlier) in cases {
+        let open = |note| {
+            open_noted(vec![(1, int(physical)), (6, int(converted))], &[stored], vec![filtered()], note).unwrap()
+        };
+        for note in [["org.apache.spark.legacyDateTime", ""], ["org.apache.spark.version", "2.4.8"]] {
+            assert_eq!(positives(&open(note), &[first]), [first]);
+            assert_error(open(note).contains(AnyKey::Typed(earlier.as_bytes())), "legacy calendar");
+        }
+        assert_eq!(positives(&open(["org.apache.spark.version", "3.5.1"]), &[first, earlier]), [first]);
     }
 }

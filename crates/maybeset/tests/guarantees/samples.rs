@@ -64,9 +64,6 @@ fn samples_open_and_are_reproduced() {
                 built.insert(AnyKey::Typed(key)).unwrap();
             }
         }
-        if !sample.path().exists() {
-            built.save(sample.path()).unwrap();
-        } // TEMP
         let loaded = AnyFilter::load(sample.path()).unwrap();
         assert!(sample.keys.iter().all(|key| loaded.contains(AnyKey::Typed(key)).unwrap()), "{}", sample.name);
         assert!(loaded.to_bytes().unwrap() == sample.committed(), "{}", sample.name);

@@ -52,7 +52,7 @@ impl JsonPath {
     /// Gives `found` the key that the values at several paths make. A missing one is null, unless all are.
     pub(super) fn find_key(paths: &[Self], line: &[u8], found: &mut Found) -> Result<(), String> {
         let (mut text, mut spans, mut has_any) = (Vec::new(), [const { None }; FieldTypes::MAX], false);
-        for (path, span) in paths.iter().zip(&mut spans) {
+        for (index, (path, span)) in paths.iter().zip(&mut spans).enumerate() {
             let mut is_taken = false;
             path.each(line, |value: Option<&[u8]>| {
                 if std::mem::replace(&mut is_taken, true) {
@@ -63,6 +63,7 @@ impl JsonPath {
                 Ok(())
             })?;
             has_any |= is_taken;
+            found.filled_fields |= u32::from(is_taken) << index;
         }
         let values = spans[..paths.len()].iter().map(|span| Some(&text[span.clone()?]));
         if has_any { found.take_fields(values) } else { Ok(()) }

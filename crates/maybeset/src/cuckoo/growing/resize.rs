@@ -106,14 +106,19 @@ impl Resize for Growing {
             entries <= scheme.capacity() && census.rate_in(*scheme) + scheme.rate_to_come(entries) <= allowed
         };
         let smaller = (*BUCKET_BITS.start()..old.bucket_bits).map(|bits| Growing { bucket_bits: bits, ..old });
-        let Some(scheme) = smaller.into_iter().find(fits) else { return Ok(()) };
-
-        let mut shrunk = Cuckoo::<Self>::empty(scheme.plan_like(&table.plan))?;
-        shrunk.absorb(table, |entry| old.folded(entry, scheme))?;
-        // Copies that doubling has made get their address bits back, and then look like keys of their own.
-        let has_surplus = entries > 0 && (table.counts.has_surplus || tally.copies > table.counts.len);
-        shrunk.counts = Counts { entries: shrunk.counts.entries, has_surplus, ..table.counts };
-        *table = shrunk;
+        for scheme in smaller.filter(fits) {
+            let mut shrunk = Cuckoo::<Self>::empty(scheme.plan_like(&table.plan))?;
+            shrunk.absorb(table, |entry| old.folded(entry, scheme))?;
+            // The copies that doubling made of one entry are neighbours, and crowd together if folded too far.
+            if shrunk.overflow.len() > table.overflow.len() + entries as usize / 256 {
+                continue;
+            }
+            // They also get their address bits back, and then look like keys of their own.
+            let has_surplus = entries > 0 && (table.counts.has_surplus || tally.copies > table.counts.len);
+            shrunk.counts = Counts { entries: shrunk.counts.entries, has_surplus, ..table.counts };
+            *table = shrunk;
+            break;
+        }
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::logical::{Logical, Storage};
+use super::logical::{Calendar, Logical, Storage};
 use super::thrift::{BINARY, Flaw, I32, I64, LIST, Result, STRUCT, Value};
 use super::types::keys_of;
 use crate::compat::foreign::hash::Keys;
@@ -45,8 +45,8 @@ pub(super) struct Place {
 
 impl<'a> Footer<'a> {
     pub(super) fn read(bytes: &'a [u8]) -> Result<Self> {
-        let [schema, row_groups] = Value::leading_struct(bytes)?.fields([(2, LIST), (4, LIST)])?;
-        let mut footer = Self::of_schema(required(schema)?)?;
+        let [schema, row_groups, notes] = Value::leading_struct(bytes)?.fields([(2, LIST), (4, LIST), (5, LIST)])?;
+        let mut footer = Self::of_schema(required(schema)?, notes.map_or(Ok(Calendar::Gregorian), calendar)?)?;
         for row_group in required(row_groups)?.items()? {
             let [chunks, rows] = row_group?.fields([(1, LIST), (3, I64)])?;
             let (mut chunks, has_rows) = (required(chunks)?.items()?, required(rows)?.int()? != 0);
@@ -64,7 +64,7 @@ impl<'a> Footer<'a> {
     }
 
     /// A schema is a tree written depth first, in which each group gives its number of children.
-    fn of_schema(schema: Value<'a>) -> Result<Self> {
+    fn of_schema(schema: Value<'a>, calendar: Calendar) -> Result<Self> {
         let mut footer = Self { names: Vec::new(), leaves: Vec::new() };
         // The groups that are still owed children, innermost last. The root is in no path, and is skipped.
         let mut open: Vec<(usize, i64)> = Vec::new();
@@ -81,7 +81,7 @@ impl<'a> Footer<'a> {
             match (int(physical)?, int(children)?.unwrap_or(0)) {
                 (_, children @ 1..) => open.push((name, children)),
                 (Some(physical), _) => {
-                    let keys = keys_of(element, physical)?;
+                    let keys = keys_of(element, physical, calendar)?;
                     footer.leaves.push(Leaf {
                         name,
                         keys,
@@ -117,6 +117,19 @@ impl<'a> Footer<'a> {
         });
         rest.is_some_and(<[u8]>::is_empty)
     }
+}
+
+/// The calendar that a file's key-value metadata shows. Spark notes when it has used the one of its versions 1 and 2.
+fn calendar(notes: Value<'_>) -> Result<Calendar> {
+    for note in notes.items()? {
+        let [key, value] = note?.fields([(1, BINARY), (2, BINARY)])?.map(|field| field.map(Value::binary));
+        if let (Some(b"org.apache.spark.legacyDateTime"), _)
+        | (Some(b"org.apache.spark.version"), Some([b'1' | b'2', b'.', ..])) = (key.transpose()?, value.transpose()?)
+        {
+            return Ok(Calendar::Hybrid);
+        }
+    }
+    Ok(Calendar::Gregorian)
 }
 
 pub(super) fn required(field: Option<Value<'_>>) -> Result<Value<'_>> {

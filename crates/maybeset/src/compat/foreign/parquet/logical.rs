@@ -10,6 +10,17 @@ use crate::key::parse::{self, DAY};
 
 /// The Julian day number of 1970-01-01.
 const JULIAN_EPOCH: i128 = 2_440_588;
+/// 1582-10-15 and 1900-01-01, from which the two calendars agree on dates and on instants.
+const FIRST_SHARED_DAY: i64 = -141_427;
+const FIRST_SHARED_INSTANT: i128 = -25_567 * DAY;
+
+/// How a writer has counted days.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Calendar {
+    Gregorian,
+    /// Java's old one, which is Julian before 1582, and has other offsets for zones before 1900.
+    Hybrid,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Logical {
@@ -21,9 +32,9 @@ pub(crate) enum Logical {
     Float,
     Double,
     /// Days since 1970.
-    Date,
+    Date(Calendar),
     /// Ticks of this many nanoseconds since 1970.
-    Timestamp(u32),
+    Timestamp(u32, Calendar),
     /// The nanoseconds since midnight in 64 bits, and then the Julian day in 32.
     Int96,
     /// Ticks of this many nanoseconds since midnight.
@@ -66,8 +77,8 @@ impl Logical {
             Self::Int32 | Self::Uint32 => Encoding::Int32,
             Self::Fixed(_) | Self::Float | Self::Double => Encoding::Bytes,
             Self::Uuid => Encoding::Uuid,
-            Self::Date => Encoding::Date,
-            Self::Timestamp(_) | Self::Int96 => Encoding::Time,
+            Self::Date(_) => Encoding::Date,
+            Self::Timestamp(..) | Self::Int96 => Encoding::Time,
             Self::Time(..) => Encoding::TimeOfDay,
             Self::Decimal(..) => Encoding::Decimal,
         }
@@ -110,11 +121,17 @@ impl Logical {
                 out.extend((number::<f64>(text)? + 0.0).to_le_bytes())
             }
             (Self::Uuid, AnyKey::Uuid(uuid)) => out.extend(uuid.to_be_bytes()),
-            (Self::Date, AnyKey::Date(days)) => Storage::INT32.write(Some(days.into()), out),
-            (Self::Date, Bytes(text) | Text(text) | Typed(text)) => {
-                Storage::INT32.write(Some(parse::date(text)?.into()), out)
+            (Self::Date(Calendar::Hybrid), AnyKey::Date(..FIRST_SHARED_DAY))
+            | (Self::Timestamp(_, Calendar::Hybrid), AnyKey::Time(..FIRST_SHARED_INSTANT)) => {
+                return Err(Error::InvalidKey(
+                    "this file has Spark's legacy calendar, so it cannot be asked about dates before 1582-10-15 or times before 1900",
+                ));
             }
-            (Self::Timestamp(tick), AnyKey::Time(instant)) => Storage::INT64.write(ticks(instant, tick), out),
+            (Self::Date(_), AnyKey::Date(days)) => Storage::INT32.write(Some(days.into()), out),
+            (Self::Date(_), Bytes(text) | Text(text) | Typed(text)) => {
+                return self.encode_other(AnyKey::Date(parse::date(text)?), out);
+            }
+            (Self::Timestamp(tick, _), AnyKey::Time(instant)) => Storage::INT64.write(ticks(instant, tick), out),
             // Some writers round such a time's day up, and store a negative time of day.
             (Self::Int96, AnyKey::Time(..0)) => {
                 return Err(Error::InvalidKey("a column of 96-bit timestamps cannot be asked about times before 1970"));

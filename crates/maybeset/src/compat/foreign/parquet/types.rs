@@ -1,7 +1,7 @@
 //! What a column's type says about its keys. Field numbers are those of `parquet.thrift`.
 
 use super::footer::{int, required};
-use super::logical::{Logical, Storage};
+use super::logical::{Calendar, Logical, Storage};
 use super::thrift::{BOOL, I32, Result, STRUCT, Value};
 use crate::compat::foreign::hash::Keys;
 use crate::encoding::Encoding;
@@ -68,7 +68,11 @@ fn meaning(element: Value<'_>) -> Result<Meaning> {
 }
 
 /// How the values of a `SchemaElement` are hashed, or the name of a type that we cannot encode.
-pub(super) fn keys_of(element: Value<'_>, physical: i64) -> Result<core::result::Result<Keys, &'static str>> {
+pub(super) fn keys_of(
+    element: Value<'_>,
+    physical: i64,
+    calendar: Calendar,
+) -> Result<core::result::Result<Keys, &'static str>> {
     const INT32: i64 = 1;
     const INT64: i64 = 2;
     const INT96: i64 = 3;
@@ -90,10 +94,10 @@ pub(super) fn keys_of(element: Value<'_>, physical: i64) -> Result<core::result:
         (DOUBLE, Meaning::Plain) => Ok(Logical::Double),
         (FIXED, Meaning::Plain) => Ok(Logical::Fixed(len)),
         (FIXED, Meaning::Uuid) if len == 16 => Ok(Logical::Uuid),
-        (INT32, Meaning::Date) => Ok(Logical::Date),
+        (INT32, Meaning::Date) => Ok(Logical::Date(calendar)),
         (INT32, Meaning::Time(tick)) => Ok(Logical::Time(tick, Storage::INT32)),
         (INT64, Meaning::Time(tick)) => Ok(Logical::Time(tick, Storage::INT64)),
-        (INT64, Meaning::Timestamp(tick)) => Ok(Logical::Timestamp(tick)),
+        (INT64, Meaning::Timestamp(tick)) => Ok(Logical::Timestamp(tick, calendar)),
         (INT96, Meaning::Plain) => Ok(Logical::Int96),
         (INT32, Meaning::Decimal { scale, .. }) => decimal(scale, Storage::INT32),
         (INT64, Meaning::Decimal { scale, .. }) => decimal(scale, Storage::INT64),
