@@ -268,6 +268,8 @@ def kinds(data: Data) -> None:
         partial(maybeset.CountingBloomFilter, KEYS, RATE),
         partial(maybeset.CuckooFilter, KEYS, RATE),
         partial(maybeset.GrowingCuckooFilter, RATE),
+        partial(maybeset.ScalableBloomFilter, KEYS // 100, RATE),
+        partial(maybeset.ExpiringFilter, 3600, RATE),
     ]
     for make in makers:
         full = filled(make(), data.ids)
@@ -279,6 +281,9 @@ def kinds(data: Data) -> None:
         if hasattr(full, "remove_many"):
             jobs["remove_many"] = fresh(full.copy, type(full).remove_many, data.ids)
         rows.append([f"`{type(full).__name__}`", *race(jobs, KEYS, 3).values(), ""][:5])
+    freeze = partial(maybeset.FrozenFilter, data.ids, rate=RATE)
+    jobs = {"build": ready(freeze), "contains_many": ready(freeze().contains_many, data.query_ids)}
+    rows.append(["`FrozenFilter`", *race(jobs, KEYS, 3).values(), "", ""])
     table(["NumPy int64, ns per row", "`update`", "`contains_many`", "`first_seen`", "`remove_many`"], rows)
 
 

@@ -67,8 +67,9 @@ def build(
         FilterFullError: There are too many keys for the capacity.
         LimitError: The filter is too large for Spark's memory settings.
     """
-    if isinstance(kind, type) and not issubclass(kind, Mergeable):
-        raise TypeError(f"a {kind.__name__} cannot be built in shards: collect the keys, and pass them to the class")
+    given: object = kind
+    if isinstance(given, type) and not issubclass(given, Mergeable):
+        raise TypeError(f"a {given.__name__} cannot be built in shards: collect the keys, and pass them to the class")
     field = KeyColumn.of(df, column)
     capacity = None if capacity is None else _native.count("capacity", capacity)
     settings["keys"] = settings.get("keys") or field.key_type

@@ -28,7 +28,7 @@ impl<Q> Case<'_, Q> {
         K: Key + ?Sized,
         Q: AsKey<K>,
     {
-        let (Data { keys, probes, .. }, n) = (self.data, self.data.keys.len());
+        let (keys, n) = (&self.data.keys[..], self.data.keys.len());
         let capacity = if name == "growing" { 0 } else { n as u64 };
         let new = || F::builder().rate(self.rate).capacity(capacity).build().unwrap();
         let holding = |keys| best_of(Duration::ZERO, 1, new, |filter| insert(filter, keys)).1;
@@ -40,13 +40,7 @@ impl<Q> Case<'_, Q> {
             times.push(best_of(BUDGET, n, new, |filter| keys.chunks(len).for_each(|keys| insert(filter, keys))).0);
         }
         times.push(best_of(BUDGET, n, new, |filter| filter.first_seen(keys, &mut answers).unwrap()).0);
-        for len in [n, 4, 20] {
-            times.push(once(probes.len(), || {
-                for (keys, answers) in probes.chunks(len).zip(answers.chunks_mut(len)) {
-                    full.contains_many(keys, answers);
-                }
-            }));
-        }
+        times.extend(self.lookups(|keys, answers| _ = full.contains_many(keys, answers)));
         times.extend([
             remove.map_or(f64::NAN, |remove| best_of(BUDGET, n, || full.clone(), |filter| remove(filter, keys)).0),
             best_of(BUDGET, n, || halves[0].clone(), |filter| filter.try_merge(&halves[1]).unwrap()).0,
@@ -54,8 +48,58 @@ impl<Q> Case<'_, Q> {
             once(n, || drop(black_box(F::from_bytes(&bytes).unwrap()))),
             once(n, || _ = black_box((full.estimated_keys(), full.current_rate()))),
         ]);
+        self.print(name, &times);
+    }
+
+    /// The row of the kind whose calls take a time. It starts with no capacity.
+    fn expiring<K: Key + ?Sized>(&self)
+    where
+        Q: AsKey<K>,
+    {
+        let (keys, n, now) = (&self.data.keys, self.data.keys.len(), Duration::ZERO);
+        let new = || ExpiringFilter::<K>::new(Duration::from_hours(1), self.rate).unwrap();
+        let fill = |len| {
+            best_of(BUDGET, n, new, |filter| keys.chunks(len).for_each(|keys| filter.insert_many(keys, now).unwrap()))
+        };
+        let ((insert, full), mut answers) = (fill(n), vec![false; n]);
+        let mut times = vec![once(1000, || drop(black_box(new()))), insert, fill(4).0, fill(20).0];
+        times.push(best_of(BUDGET, n, new, |filter| filter.first_seen(keys, &mut answers, now).unwrap()).0);
+        times.extend(self.lookups(|keys, answers| _ = full.contains_many(keys, answers, now)));
+        let bytes = full.to_bytes().unwrap();
+        times.extend([f64::NAN, f64::NAN, once(n, || drop(black_box(full.to_bytes())))]);
+        times.extend([once(n, || drop(black_box(ExpiringFilter::<K>::from_bytes(&bytes).unwrap()))), f64::NAN]);
+        self.print("expiring", &times);
+    }
+
+    /// The row of the kind that is built at once.
+    fn frozen<K: Key + ?Sized>(&self)
+    where
+        Q: AsKey<K>,
+    {
+        let (n, build) = (self.data.keys.len(), || FrozenFilter::<K>::from_keys(&self.data.keys, self.rate).unwrap());
+        let full = build();
+        let mut times = vec![f64::NAN, once(n, || drop(black_box(build()))), f64::NAN, f64::NAN, f64::NAN];
+        times.extend(self.lookups(|keys, answers| _ = full.contains_many(keys, answers)));
+        let bytes = full.to_bytes().unwrap();
+        times.extend([f64::NAN, f64::NAN, once(n, || drop(black_box(full.to_bytes())))]);
+        times.extend([once(n, || drop(black_box(FrozenFilter::<K>::from_bytes(&bytes).unwrap()))), f64::NAN]);
+        self.print("frozen", &times);
+    }
+
+    /// The times of lookups in one batch, by fours and by twenties.
+    fn lookups(&self, ask: impl Fn(&[Q], &mut [bool])) -> [f64; 3] {
+        let (probes, mut answers) = (&self.data.probes, vec![false; self.data.probes.len()]);
+        [probes.len(), 4, 20].map(|len| {
+            once(probes.len(), || {
+                probes.chunks(len).zip(answers.chunks_mut(len)).for_each(|(keys, out)| ask(keys, out))
+            })
+        })
+    }
+
+    fn print(&self, name: &str, times: &[f64]) {
         let times = times.iter().map(|time| if time.is_nan() { String::new() } else { format!("{time:.1}") });
-        println!("{name}\t{}\t{n}\t{:e}\t{}", self.key_name, self.rate, Vec::from_iter(times).join("\t"));
+        let (key_name, n) = (self.key_name, self.data.keys.len());
+        println!("{name}\t{key_name}\t{n}\t{:e}\t{}", self.rate, Vec::from_iter(times).join("\t"));
     }
 }
 
@@ -73,6 +117,9 @@ fn every_kind<K: Key + ?Sized, Q: AsKey<K>>(key_name: &str, data: &Data<Q>, rate
     case.row::<_, K>("counting", CountingBloomFilter::<K>::insert_many, Some(remove));
     case.row::<CuckooFilter<K>, K>("cuckoo", insert, Some(remove));
     case.row::<GrowingCuckooFilter<K>, K>("growing", insert, Some(remove));
+    case.row::<ScalableBloomFilter<K>, K>("scalable", insert, None);
+    case.expiring::<K>();
+    case.frozen::<K>();
 }
 
 fn once(items: usize, mut work: impl FnMut()) -> f64 {
