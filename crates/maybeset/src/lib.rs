@@ -110,6 +110,8 @@ pub use key::Loose;
 #[cfg(feature = "alloc")]
 pub use key::{AnyKey, Hex};
 pub use key::{AsKey, Decimal, Fields, Hashed, Key, KeyHasher, Prehashed};
+#[cfg(feature = "alloc")]
+pub use raw::set_huge_pages;
 pub use raw::simd;
 #[cfg(feature = "alloc")]
 pub use sizing::units::{parse_count, parse_rate, parse_size};

@@ -5,6 +5,7 @@ use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use core::ops::{Deref, DerefMut, Range};
 use core::ptr::NonNull;
 use core::slice;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::error::{Error, Result};
 
@@ -15,8 +16,21 @@ pub(crate) const PAGE_BYTES: u64 = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 const HAS_HUGE_PAGES: bool = cfg!(all(feature = "std", target_os = "linux"));
 
-/// From this size on, pages cost nothing until they are written. Below it, zeroing takes milliseconds.
-const LAZY_FROM: u64 = 32 << 20;
+static WANTS_HUGE_PAGES: AtomicBool = AtomicBool::new(true);
+
+/// Says whether large tables that are allocated from now on ask Linux for huge pages, as they do by default.
+///
+/// Huge pages make lookups faster. Turn them off in a process that forks while it writes, since each
+/// first write after a fork then copies 2 MiB.
+pub fn set_huge_pages(wanted: bool) {
+    WANTS_HUGE_PAGES.store(wanted, Relaxed);
+}
+
+/// From this size on, pages cost nothing until they are written. A smaller table is zeroed at once, which
+/// takes milliseconds, so that it can start on a huge page.
+fn lazy_from() -> u64 {
+    if WANTS_HUGE_PAGES.load(Relaxed) { 32 << 20 } else { 128 << 10 }
+}
 
 /// Bytes that start on a cache line, unless they are mapped from a place in a file that does not.
 pub struct Buffer {
@@ -42,7 +56,7 @@ unsafe impl Sync for Buffer {}
 impl Buffer {
     /// Allocates `bytes` zeros, and at most a cache line more.
     pub(crate) fn zeroed(bytes: u64) -> Result<Self> {
-        let mut buffer = Self::allocate(bytes, bytes >= LAZY_FROM)?;
+        let mut buffer = Self::allocate(bytes, bytes >= lazy_from())?;
         buffer.lengthen(bytes as usize);
         Ok(buffer)
     }
@@ -61,7 +75,8 @@ impl Buffer {
         let len = usize::try_from(bytes).map_err(|_| refused())?;
         // The system's allocator is lazy only if it is asked for no alignment, so a large table is
         // aligned by hand. Its two ends then miss out on huge pages, which a smaller one would feel.
-        let align = if HAS_HUGE_PAGES && len >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
+        let is_huge = HAS_HUGE_PAGES && len >= HUGE_PAGE && WANTS_HUGE_PAGES.load(Relaxed);
+        let align = if is_huge { HUGE_PAGE } else { CACHE_LINE };
         let (size, align) = if lazy { (len.saturating_add(CACHE_LINE - 1), 1) } else { (len, align) };
         let layout = Layout::from_size_align(size, align).map_err(|_| refused())?;
         // SAFETY: the layout's size is not zero.
@@ -69,8 +84,10 @@ impl Buffer {
             NonNull::new(unsafe { if lazy { alloc_zeroed(layout) } else { alloc(layout) } }).ok_or_else(refused)?;
         // SAFETY: the step is zero unless the table is lazy, and then the size allows for it.
         let start = unsafe { base.add(base.addr().get().wrapping_neg() % CACHE_LINE) };
-        // Huge pages spare random probes most of their TLB misses. This must come before the first write.
-        advise(start, 0..len, Advice::HugePages);
+        if is_huge {
+            // Huge pages spare random probes most of their TLB misses. This must come before the first write.
+            advise(start, 0..len, Advice::HugePages);
+        }
         Ok(Self { start, len: if lazy { len } else { 0 }, owner: Owner::Heap(base, layout) })
     }
 
@@ -213,7 +230,7 @@ impl SharedBuffer {
     pub(crate) fn snapshot(&self) -> Result<Buffer> {
         let mut copy = Buffer::zeroed(self.0.len as u64)?;
         for (bytes, word) in copy.as_chunks_mut().0.iter_mut().zip(self.words()) {
-            *bytes = word.load(core::sync::atomic::Ordering::Relaxed).to_ne_bytes();
+            *bytes = word.load(Relaxed).to_ne_bytes();
         }
         Ok(copy)
     }

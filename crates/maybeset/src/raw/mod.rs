@@ -21,6 +21,8 @@ pub(crate) use buffer::Buffer;
 pub(crate) use buffer::PAGE_BYTES;
 #[cfg(feature = "std")]
 pub(crate) use buffer::SharedBuffer;
+#[cfg(feature = "alloc")]
+pub use buffer::set_huge_pages;
 pub(crate) use hashes::{Hashes, Keyed, Part};
 
 /// The little-endian word that starts at byte `at`.
