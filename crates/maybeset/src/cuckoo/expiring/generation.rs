@@ -79,6 +79,12 @@ impl Generation {
         self.room = self.room_during(slice);
     }
 
+    /// Undoes an [`open`](Self::open) that no write has followed. The slots that it may have cleared had expired.
+    pub(super) fn revert_to(&mut self, ledger: Ledger) {
+        self.ledger = ledger;
+        self.room = self.room_during(ledger.newest);
+    }
+
     /// Moves any sweep on by a stride for each write. Expired entries already count as empty slots, so
     /// it makes no difference to a batch that this comes after all of it.
     #[inline(always)]

@@ -95,14 +95,33 @@ impl Expiring {
         if Stamped::buckets_for(live - live / 32) <= first { first } else { grown(live) }
     }
 
-    /// The older generations, and the one that takes the inserts of the present slice.
+    /// Whether the present slice has had an insert.
     #[inline(always)]
-    fn open(&mut self) -> Result<(&[Generation], &mut Generation)> {
-        if self.generations.last().is_none_or(|last| last.ledger.newest != self.slice) {
-            self.begin_slice()?;
-        }
+    fn has_begun(&self) -> bool {
+        self.generations.last().is_some_and(|last| last.ledger.newest == self.slice)
+    }
+
+    /// The older generations, and the one that takes the inserts of a slice that has begun.
+    #[inline(always)]
+    fn open(&mut self) -> (&[Generation], &mut Generation) {
         let (last, older) = self.generations.split_last_mut().expect("a slice begins with a generation");
-        Ok((older, last))
+        (older, last)
+    }
+
+    /// Begins the slice with this key. If it is refused, the slice has not begun, so that a filter which
+    /// is given only the accepted keys stays equal to this one.
+    #[cold]
+    #[inline]
+    fn insert_first<const IF_ABSENT: bool>(&mut self, hash: u64) -> Result<bool> {
+        let before = self.generations.last().map(|last| (last.bytes.as_ptr(), last.ledger));
+        self.begin_slice()?;
+        self.insert_next::<IF_ABSENT>(hash).inspect_err(|_| {
+            if let Some((table, ledger)) = before
+                && let Some(opened) = self.generations.iter_mut().find(|other| other.bytes.as_ptr() == table)
+            {
+                opened.revert_to(ledger);
+            }
+        })
     }
 
     /// Goes on with the last generation, unless it has become too large for the stream.
@@ -122,8 +141,10 @@ impl Expiring {
             // A generation that was made for a burst gets a whole window to show that it is needed.
             (is_oversized && slice - last.ledger.born > SLICES).then_some(ideal)
         };
-        if replacement.is_none_or(|buckets| self.push(buckets).is_err()) {
-            self.generations.last_mut().into_iter().for_each(|last| last.open(slice));
+        match replacement.map(|buckets| self.push(buckets)) {
+            // A lack of memory is never worked around, since the answers would then depend on the machine.
+            Some(outcome @ (Ok(()) | Err(Error::OutOfMemory { .. }))) => return outcome,
+            _ => self.generations.last_mut().into_iter().for_each(|last| last.open(slice)),
         }
         Ok(())
     }
@@ -140,12 +161,15 @@ impl Expiring {
         }
     }
 
-    /// Puts another generation last, since that one has had no place for a key. If no new one can be had,
-    /// it is an old one that has more room.
+    /// Puts another generation last, since that one has had no place for a key. If the limits allow no new
+    /// one, it is an old one that has more room.
     #[cold]
     #[inline]
     fn make_room(&mut self) -> Result<()> {
-        let Err(cause) = self.push_within_limit(self.ideal_buckets()) else { return Ok(()) };
+        let cause = match self.push_within_limit(self.ideal_buckets()) {
+            outcome @ (Ok(()) | Err(Error::OutOfMemory { .. })) => return outcome,
+            Err(cause) => cause,
+        };
         // Of equal rooms this picks the last, so a generation that has just failed is not tried again.
         let (slice, count) = (self.slice, self.generations.len());
         let roomiest = (0..count).max_by_key(|&index| self.generations[index].room_during(slice));
@@ -157,9 +181,14 @@ impl Expiring {
 
     #[inline]
     fn insert<const IF_ABSENT: bool>(&mut self, hash: u64) -> Result<bool> {
+        if self.has_begun() { self.insert_next::<IF_ABSENT>(hash) } else { self.insert_first::<IF_ABSENT>(hash) }
+    }
+
+    #[inline(always)]
+    fn insert_next<const IF_ABSENT: bool>(&mut self, hash: u64) -> Result<bool> {
         loop {
             let slice = self.slice;
-            let (older, last) = self.open()?;
+            let (older, last) = self.open();
             if IF_ABSENT && has(slice, older, hash) {
                 return Ok(false);
             }
@@ -178,8 +207,15 @@ impl Expiring {
         answers: &mut [bool],
     ) -> Result<(), BatchError> {
         let (mut done, slice) = (0, self.slice);
+        if !self.has_begun() && hashes.count() > 0 {
+            let mut first = [0];
+            hashes.fill(0, &mut first);
+            let new = self.insert_first::<IF_ABSENT>(first[0]).map_err(|cause| cause.after(0))?;
+            answers.first_mut().into_iter().for_each(|answer| *answer = new);
+            done = 1;
+        }
         while done < hashes.count() {
-            let (older, last) = self.open().map_err(|cause| cause.after(done))?;
+            let (older, last) = self.open();
             let (rest, answers) = (Part(hashes, done..hashes.count()), answers.get_mut(done..).unwrap_or_default());
             let mut add =
                 |hashes: &dyn Hashes, answers: &mut [bool]| match last.insert_many::<IF_ABSENT>(hashes, answers) {
