@@ -82,7 +82,7 @@ mod sizing;
 mod traits;
 
 #[cfg(feature = "alloc")]
-pub use any::{AnyFilter, KeyBatch, Untyped};
+pub use any::{AnyFilter, KeyBatch, RangeReader, Untyped};
 pub use any::{FilterView, Kind, OwnedView};
 pub use bloom::inline::StaticBloomFilter;
 #[doc(hidden)]

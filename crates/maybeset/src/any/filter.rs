@@ -12,7 +12,7 @@ use super::{AnyFilter, KeyBatch, Kind};
 use crate::compat::foreign::{self, ForeignFilter};
 use crate::compat::psc1::{self, LayeredCuckooFilter};
 use crate::container::{Decode, Encode, Sink, Source, Store};
-use crate::cuckoo::expiring::{nanoseconds, saturating_nanoseconds};
+use crate::cuckoo::expiring::{nanoseconds, saturating_nanoseconds, tick_of};
 use crate::encoding::Encoding;
 use crate::error::{BatchError, Error, Result, Setting};
 use crate::key::{AnyKey, Hashing, Key};
@@ -382,6 +382,18 @@ impl AnyFilter {
         self.planned()?.clock().map(Duration::from_nanos)
     }
 
+    /// The step in which its keys expire: an eighth of the window. Between two multiples of it, all times are alike.
+    #[inline]
+    pub fn tick(&self) -> Option<Duration> {
+        self.plan()?.window().map(tick_of)
+    }
+
+    /// The number of keys that have not expired by some time.
+    #[inline]
+    pub fn live_keys_at(&self, now: Duration) -> Option<u64> {
+        self.planned()?.live_keys_at(saturating_nanoseconds(now))
+    }
+
     /// [`contains_many`](Self::contains_many) at some time. Asking does not move the clock.
     #[inline]
     pub fn contains_many_at(&self, keys: &KeyBatch, answers: &mut [bool], now: Duration) -> Result<()> {
@@ -417,7 +429,7 @@ impl Encode for AnyFilter {
     #[inline]
     fn encode(&self, sink: Sink<'_>) -> Result<()> {
         match self.inside() {
-            Inside::Planned(inner) => inner.table.write(inner.hashing, sink),
+            Inside::Planned(inner) => inner.table.write_file(inner.hashing, sink),
             Inside::Layered(filter) => filter.encode(sink),
             #[cfg(feature = "foreign")]
             Inside::Foreign(filter) => filter.encode(sink),

@@ -9,10 +9,12 @@ mod fields;
 mod filter;
 mod kinds;
 mod plan;
+#[cfg(feature = "alloc")]
+mod reader;
 mod sniff;
 mod view;
 
 pub use kinds::Kind;
 pub use view::{FilterView, OwnedView};
 #[cfg(feature = "alloc")]
-pub use {batch::KeyBatch, filter::Untyped, kinds::AnyFilter};
+pub use {batch::KeyBatch, filter::Untyped, kinds::AnyFilter, reader::RangeReader};

@@ -12,7 +12,7 @@ use crate::sizing::KindInfo;
 #[cfg(feature = "alloc")]
 use {super::Source, crate::raw::Buffer};
 
-const CHECKSUM_BYTES: usize = 8;
+pub(crate) const CHECKSUM_BYTES: usize = 8;
 
 /// Pieces of this size stay in the cache, so they are read from memory once for both the checksum and the sink.
 const PIECE_BYTES: usize = 256 << 10;
@@ -121,7 +121,7 @@ pub(crate) fn read<S: Stored>(source: &mut Source<'_>) -> Result<(Hashing, S, Se
     Ok((header.hashing, stored, [a?, b?, c?, d?]))
 }
 
-/// Hands a file to `sink`, piece by piece. Nothing is handed over if the header cannot be written.
+/// Hands `sink` a file up to its checksum. Nothing is handed over if the header cannot be written.
 pub(crate) fn write<S: Stored>(hashing: Hashing, stored: &S, sections: Sections<&[u8]>, sink: Sink<'_>) -> Result<()> {
     write_with(hashing, stored, &|sink| sections.into_iter().try_for_each(sink), sink)
 }
@@ -133,17 +133,20 @@ pub(crate) fn write_with<S: Stored>(
     sections: &dyn Fn(Sink<'_>) -> Result<()>,
     sink: Sink<'_>,
 ) -> Result<()> {
-    let header = Header { kind: S::KIND.code, hashing, fields: stored.fields() }.encode()?;
+    sink(&Header { kind: S::KIND.code, hashing, fields: stored.fields() }.encode()?)?;
+    sections(sink)
+}
+
+/// Hands `sink` what `contents` writes, and then the checksum, which makes a file of `len` bytes.
+pub(crate) fn with_checksum(len: u64, contents: &dyn Fn(Sink<'_>) -> Result<()>, sink: Sink<'_>) -> Result<()> {
     let (mut sum, mut written) = (Xxh3Default::new(), CHECKSUM_BYTES as u64);
-    let mut summed = |part: &[u8]| {
+    contents(&mut |part| {
         written += part.len() as u64;
         part.chunks(PIECE_BYTES).try_for_each(|piece| {
             sum.update(piece);
             sink(piece)
         })
-    };
-    summed(&header)?;
-    sections(&mut summed)?;
-    debug_assert_eq!(written, stored.file_len());
+    })?;
+    debug_assert_eq!(written, len);
     sink(&sum.digest().to_le_bytes())
 }

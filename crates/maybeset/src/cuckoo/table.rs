@@ -243,6 +243,10 @@ impl<A: Resize> Table for Cuckoo<A> {
         A::shrink(self)
     }
 
+    fn finish_growth(&mut self) {
+        self.settle();
+    }
+
     fn exact_len(&self) -> Option<u64> {
         Some(self.counts.len)
     }

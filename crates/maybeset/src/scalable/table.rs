@@ -196,6 +196,11 @@ impl Table for Scalable {
     fn first_seen(&mut self, hashes: &dyn Hashes, answers: &mut [bool]) -> Result<(), BatchError> {
         self.add_many(hashes, answers)
     }
+
+    #[inline]
+    fn finish_growth(&mut self) {
+        self.tail.iter_mut().for_each(Cuckoo::finish_growth);
+    }
 }
 
 impl Mergeable for Scalable {

@@ -4,9 +4,9 @@
 
 use core::fmt;
 
-use crate::container::Sink;
 #[cfg(feature = "alloc")]
 use crate::container::{Encode, Source};
+use crate::container::{Sink, native};
 use crate::error::{BatchError, Error, Result};
 use crate::key::{AsKey, Hashing};
 use crate::raw::{Hashes, Keyed};
@@ -96,8 +96,14 @@ pub trait Saved {
     /// The length of that file.
     fn file_len(&self) -> u64;
 
-    /// Hands it to `sink`.
+    /// Hands it to `sink`, up to any checksum. That reads no table which it can pass on as it is.
     fn write(&self, hashing: Hashing, sink: Sink<'_>) -> Result<()>;
+
+    /// Hands all of it to `sink`.
+    #[inline]
+    fn write_file(&self, hashing: Hashing, sink: Sink<'_>) -> Result<()> {
+        native::with_checksum(self.file_len(), &|sink| self.write(hashing, sink), sink)
+    }
 }
 
 /// A table that can be read from a file.
@@ -154,6 +160,9 @@ pub trait Table: Lookup + Saved {
         Ok(())
     }
 
+    /// Finishes any growth that it is doing a step at a time. That changes no answer, and no byte of its file.
+    fn finish_growth(&mut self) {}
+
     /// Sets its clock, in nanoseconds, if it has one and that is no step back.
     fn advance(&mut self, _now: u64) {}
 
@@ -165,6 +174,11 @@ pub trait Table: Lookup + Saved {
     /// [`contains_many`](Lookup::contains_many) at some time, which only an expiring table minds.
     fn contains_many_at(&self, hashes: &dyn Hashes, answers: &mut [bool], _now: u64) {
         self.contains_many(hashes, answers);
+    }
+
+    /// [`estimated_keys`](Self::estimated_keys) at some time, if it minds the time.
+    fn live_keys_at(&self, _now: u64) -> Option<u64> {
+        None
     }
 
     /// [`contains`](Lookup::contains) at some time.
@@ -248,6 +262,6 @@ impl<F: Sealed<Table: Saved>> Encode for F {
     }
 
     fn encode(&self, sink: Sink<'_>) -> Result<()> {
-        self.inner().table.write(self.inner().hashing, sink)
+        self.inner().table.write_file(self.inner().hashing, sink)
     }
 }

@@ -130,4 +130,9 @@ impl Saved for Layered {
         )?;
         self.layers().try_for_each(|layer| sink(layer.as_flattened()))
     }
+
+    /// This format has no checksum.
+    fn write_file(&self, hashing: Hashing, sink: Sink<'_>) -> Result<()> {
+        self.write(hashing, sink)
+    }
 }

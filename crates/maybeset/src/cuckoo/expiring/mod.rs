@@ -198,6 +198,11 @@ impl Scheme for Stamped {
     }
 }
 
+/// The length of a slice.
+pub(crate) fn tick_of(window: core::time::Duration) -> core::time::Duration {
+    core::time::Duration::from_nanos((window.as_nanos() as u64).div_ceil(SLICES))
+}
+
 /// The slice that a time lies in, where both it and the window are in nanoseconds.
 #[inline(always)]
 fn slice_of(time: u64, window: u64) -> u64 {

@@ -320,6 +320,10 @@ impl Table for Expiring {
         ask(self.slice_at(now), &self.generations, hashes, answers);
     }
 
+    fn live_keys_at(&self, now: u64) -> Option<u64> {
+        Some(self.generations.iter().map(|generation| generation.ledger.live_entries(self.slice_at(now))).sum())
+    }
+
     #[inline]
     fn contains_at(&self, hash: u64, now: u64) -> bool {
         has(self.slice_at(now), &self.generations, hash)
