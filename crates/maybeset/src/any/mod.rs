@@ -7,6 +7,8 @@ mod batch;
 mod fields;
 #[cfg(feature = "alloc")]
 mod filter;
+#[cfg(feature = "alloc")]
+mod freezer;
 mod kinds;
 mod plan;
 #[cfg(feature = "alloc")]
@@ -14,6 +16,8 @@ mod reader;
 mod sniff;
 mod view;
 
+#[cfg(feature = "alloc")]
+pub use freezer::Freezer;
 pub use kinds::Kind;
 pub use view::{FilterView, OwnedView};
 #[cfg(feature = "alloc")]
