@@ -114,8 +114,9 @@ impl<const N: usize, const WIDTH: u32, const SORTED: bool> Codec<N, WIDTH, SORTE
         if WIDTH == 0 { self.0.width } else { WIDTH }
     }
 
+    /// The lowest bit of each slot in a word.
     #[inline(always)]
-    fn lows(self) -> u64 {
+    pub(crate) fn lows(self) -> u64 {
         match (N, WIDTH) {
             (4, _) => 1,
             (_, 0) => self.0.lows,
@@ -404,12 +405,21 @@ impl<'a> Writer<'a> {
         values: [u64; SLOTS],
     ) {
         for values in values.chunks_exact(SLOTS / N) {
-            let word = values.iter().rev().fold(0, |word, value| (word << codec.width()) | value);
-            let word = self.pending | (word << self.pending_bits);
-            let bits = self.pending_bits + (SLOTS / N) as u32 * codec.width();
-            write_word(self.table, self.at, word);
-            self.at += bits as usize / 8;
-            (self.pending, self.pending_bits) = (word.unbounded_shr(bits / 8 * 8), bits % 8);
+            self.push_word(codec, values.iter().rev().fold(0, |word, value| (word << codec.width()) | value));
         }
+    }
+
+    /// Appends one of a bucket's words, which has no bits above its slots.
+    #[inline(always)]
+    pub(crate) fn push_word<const N: usize, const WIDTH: u32, const SORTED: bool>(
+        &mut self,
+        codec: Codec<N, WIDTH, SORTED>,
+        word: u64,
+    ) {
+        let word = self.pending | (word << self.pending_bits);
+        let bits = self.pending_bits + (SLOTS / N) as u32 * codec.width();
+        write_word(self.table, self.at, word);
+        self.at += bits as usize / 8;
+        (self.pending, self.pending_bits) = (word.unbounded_shr(bits / 8 * 8), bits % 8);
     }
 }

@@ -14,6 +14,10 @@ pub(super) trait Buckets {
 
     fn has_room(&self, bucket: u64) -> bool;
 
+    /// Asks for buckets that are about to be read.
+    #[inline(always)]
+    fn prefetch(&self, _buckets: &[u64]) {}
+
     /// Moves an entry to its other bucket. It fails only if another thread got there first.
     fn shift(&mut self, from: Entry, to: Entry) -> bool;
 }
@@ -80,6 +84,7 @@ impl<const M: usize> Moves<M> {
     /// The first move whose bucket has room.
     #[inline(always)]
     fn first_open(&self, buckets: &impl Buckets) -> Option<usize> {
+        buckets.prefetch(&self.to_buckets);
         let mut open = 0u32;
         for &bucket in self.to_buckets.iter().rev() {
             open = 2 * open + u32::from(buckets.has_room(bucket));

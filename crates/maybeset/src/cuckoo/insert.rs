@@ -11,7 +11,7 @@ use super::query::{Pairs, Query, each_bucket, each_chunk, pair_at, prefetcher};
 use super::table::Storage;
 use super::{Cuckoo, Entry, Resize, SLOTS, Scheme, lower, spilled};
 use crate::error::{BatchError, Error, Result};
-use crate::raw::batch::{Ahead, CHUNK};
+use crate::raw::batch::{Ahead, CHUNK, is_far};
 use crate::raw::overflow::Spill;
 use crate::raw::simd::dispatch;
 use crate::raw::{Hashes, Part};
@@ -251,7 +251,7 @@ struct Packed<'a, A, C, T> {
     table: &'a mut T,
 }
 
-impl<A: Scheme, T: Slots, const N: usize, const WIDTH: u32, const SORTED: bool> Buckets
+impl<A: Scheme, T: Storage, const N: usize, const WIDTH: u32, const SORTED: bool> Buckets
     for Packed<'_, A, Codec<N, WIDTH, SORTED>, T>
 {
     #[inline(always)]
@@ -267,6 +267,14 @@ impl<A: Scheme, T: Slots, const N: usize, const WIDTH: u32, const SORTED: bool> 
     #[inline(always)]
     fn has_room(&self, bucket: u64) -> bool {
         self.codec.holds(self.table.read(self.codec, bucket), 0, false)
+    }
+
+    /// The compiler reads these buckets with gathers, of which each waits for the one before.
+    #[inline(always)]
+    fn prefetch(&self, buckets: &[u64]) {
+        if A::NESTED && is_far(self.table.len()) {
+            buckets.iter().for_each(|&bucket| self.codec.prefetch(self.table.as_ptr(), bucket));
+        }
     }
 
     #[inline(always)]

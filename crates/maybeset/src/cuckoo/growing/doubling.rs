@@ -22,9 +22,9 @@ use crate::error::Result;
 use crate::raw::simd::dispatch;
 use crate::raw::{Buffer, reserve};
 
-/// The old buckets in a step, which takes under a microsecond. Doubling is then over before the table has
-/// filled by another thousandth, and the patches take about 1% of its size.
-const STEP: u64 = 128;
+/// The old buckets in a step, so that a thousand steps take under two milliseconds, even on fresh pages. Doubling
+/// is then over before the table has filled by another 0.2%, and the patches take about 2% of its size.
+const STEP: u64 = 64;
 /// The most bytes that a step comes to, with the spare word that a [`Writer`] needs.
 const STEP_BYTES: usize = STEP as usize * 56 + 8;
 
@@ -112,13 +112,16 @@ impl Doubling {
         let (from, old, mut writer, mut copied) = (self.from, &*self.old, Writer::new(out), 0);
         // An entry keeps its slot number, so the pass needs no branch and cannot run out of room.
         with_codec!(Growing, from.packing(), |codec| dispatch!(|_| for bucket in step.clone() {
-            let mut halves = [[0; SLOTS]; 2];
-            for (slot, value) in codec.values(codec.read(old, bucket)).into_iter().enumerate() {
-                [halves[0][slot], halves[1][slot]] = from.split(value);
-                copied += u64::from((halves[0][slot] != 0) & (halves[1][slot] != 0));
+            let words = codec.read(old, bucket);
+            let mut halves = [words; 2];
+            for (index, word) in words.into_iter().enumerate() {
+                let void;
+                ([halves[0][index], halves[1][index]], void) = from.split_word(word, codec.lows());
+                copied += u64::from(void);
             }
-            writer.push(codec, halves[0]);
-            writer.push(codec, halves[1]);
+            for word in halves.as_flattened() {
+                writer.push_word(codec, *word);
+            }
         }));
         for patch in self.patches_near(step.start).map(|patch| &self.patches[patch]) {
             for (slot, &value) in patch.values.iter().enumerate() {

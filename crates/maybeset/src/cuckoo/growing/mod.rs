@@ -156,15 +156,26 @@ impl Growing {
     /// What a slot's value becomes in each of its bucket's two halves: 0 where it does not go.
     #[inline(always)]
     pub(crate) fn split(self, value: u64) -> [u64; 2] {
-        // The bit just below the tag: the first address bit, or the marker of a void entry.
-        let first = 1 << self.stored_bits;
-        let tag = value & !(2 * first - 1);
+        self.split_word(value, 1).0
+    }
+
+    /// [`split`](Self::split) for all the slots of a word at once, where `lows` has the lowest bit of each. It also
+    /// counts the void entries, which go to both halves.
+    #[inline(always)]
+    pub(crate) fn split_word(self, word: u64, lows: u64) -> ([u64; 2], u32) {
+        // The bit just below each tag: the first address bit, or the marker of a void entry.
+        let firsts = lows << self.stored_bits;
+        // Every bit of each slot in which one of those is set.
+        let slots_of = |firsts: u64| (firsts << (TAG_BITS + 1)).wrapping_sub(firsts >> self.stored_bits);
+        let tags = word & slots_of(firsts) & !((firsts << 1) - lows);
         // The later address bits and the marker. They move up into the place of the first.
-        let rest = value & (first - 1);
-        let shorter = tag | (rest << 1);
-        let in_upper = if value & first == 0 { 0 } else { shorter };
-        // An empty slot has no `rest` either, and is copied to both halves as the 0 that it is.
-        if rest == 0 { [value; 2] } else { [shorter ^ in_upper, in_upper] }
+        let rest = word & (firsts - lows);
+        // Adding all ones to them carries into the first bit, unless they are all zero.
+        let has_rest = (rest + (firsts - lows)) & firsts;
+        let shorter = (tags | (rest << 1)) & slots_of(has_rest);
+        let (upper, void) = (slots_of(word & firsts), word & firsts & !has_rest);
+        let copies = word & slots_of(void);
+        ([(shorter & !upper) | copies, (shorter & upper) | copies], void.count_ones())
     }
 
     /// The same entry in a smaller table.
