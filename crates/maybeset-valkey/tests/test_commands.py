@@ -110,12 +110,14 @@ def test_bad_arguments_name_their_cause(server, command, message):
 
 def test_random_arguments_crash_nothing(server):
     chance = random.Random(1)
-    names = [name for name in server.client.command_list(module="maybeset")]
+    names = sorted(server.client.command_list(module="maybeset"))
     words = "ITEMS CAPACITY ERROR EXPANSION WINDOW NONSCALING NOCREATE BUCKETSIZE MAXITERATIONS".split()  # noqa: SIM905
     words += ["", 0, 1, 4, 100, -1, 0.5, 0.9999999999, 1e-12, 5e-324, "inf", 2**63 - 1, 2**64 - 1, b"\x89MBS"]
     pipeline = server.client.pipeline(transaction=False)
     for _ in range(30_000):
-        pipeline.execute_command(chance.choice(names), chance.randrange(3000), *chance.choices(words, k=chance.randrange(5)))
+        pipeline.execute_command(
+            chance.choice(names), chance.randrange(3000), *chance.choices(words, k=chance.randrange(5))
+        )
     replies = pipeline.execute(raise_on_error=False)
     assert len(names) == 28 and sum(not isinstance(reply, Exception) for reply in replies) > 1000
 

@@ -3,12 +3,13 @@
 import contextlib
 import csv
 import random
+import subprocess
 import uuid
 
 import pytest
 import xxhash
 from redis import ResponseError
-from servers import FILTERS, SAMPLES, add, ask, chunks, dump, fill_all, info, items, load, reserve_all
+from servers import COMMAND, FILTERS, SAMPLES, add, ask, chunks, dump, fill_all, info, items, load, reserve_all
 
 TEXTS = [("abcdefghijklmnopqrstuvwxyz" * 12)[:length] for length in range(1, 301)]
 KINDS = sorted(path.name.removesuffix("-text.mbs") for path in SAMPLES.glob("*-text.mbs"))
@@ -45,8 +46,10 @@ def test_every_kind_of_file_is_served_and_comes_back_the_same(server):
     for kind in KINDS:
         for name, members, step in ((f"{kind}-text", TEXTS, 1 << 20), (f"{kind}-int", range(-150, 150), 7)):
             load(server, "BF", name, sample(name), step)
-            assert all(ask(server, "BF", name, members)), name
-            assert 270 < server("BF.CARD", name) < 350 or kind == "expiring"
+            # Whether an expiring filter's keys are live depends on today's date.
+            if kind != "expiring":
+                assert all(ask(server, "BF", name, members)), name
+                assert 270 < server("BF.CARD", name) < 350
             assert dump(server, "BF", name) == sample(name)
 
 
@@ -59,6 +62,16 @@ def test_a_loaded_filter_takes_changes(server):
     load(server, "BF", "bloom", sample("bloom-int"))
     *accepted, refusal = add(server, "BF", "bloom", range(1000, 2000))
     assert "full" in str(refusal) and all(ask(server, "BF", "bloom", range(1000, 1000 + len(accepted))))
+
+
+def test_a_frozen_filter_is_read_only(server):
+    build = [COMMAND, "build", "--kind", "frozen", "-o", "-"]
+    file = subprocess.run(build, input="\n".join(TEXTS).encode(), check=True, capture_output=True).stdout
+    load(server, "BF", "f", file, 100)
+    assert all(ask(server, "BF", "f", TEXTS)) and server("BF.CARD", "f") == len(TEXTS)
+    with pytest.raises(ResponseError, match="frozen"):
+        server("BF.ADD", "f", "new")
+    assert dump(server, "BF", "f") == file
 
 
 def test_items_go_through_the_key_type(server):

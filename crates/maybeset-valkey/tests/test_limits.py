@@ -5,13 +5,20 @@ import time
 
 import pytest
 from redis import ResponseError
-from servers import STRANGERS, add, ask, dump, info, items, load, until
+from servers import add, ask, dump, info, items, load, until
 
 RESERVES = ["BF.RESERVE f 0.01 {}", "BF.RESERVE f 0.01 {} WINDOW 9", "CF.RESERVE f {}", "CF.RESERVE f {} EXPANSION 0"]
 
 
 def leave_room(server, room):
     server("CONFIG", "SET", "maxmemory", server.client.info("memory")["used_memory"] + room)
+
+
+def limit_addresses(server):
+    """Makes the system refuse the server more than 300 MiB."""
+    with open(f"/proc/{server.process.pid}/statm") as sizes:
+        limit = int(sizes.read().split()[0]) * resource.getpagesize() + (300 << 20)
+    resource.prlimit(server.process.pid, resource.RLIMIT_AS, (limit, limit))
 
 
 def add_until_refused(server, family, key, start=0):
@@ -27,7 +34,7 @@ def add_until_refused(server, family, key, start=0):
 def test_a_filter_that_is_too_large_is_not_made(server, setting, message):
     server("BF.RESERVE", "large", 0.01, 20_000_000)
     payload, head = server("DUMP", "large"), server("BF.SCANDUMP", "large", 0)
-    server("DEL", "large")
+    server("FLUSHALL", "SYNC")
     server("CONFIG", "SET", setting, "20mb")
     commands = [reserve.format(1 << 29).split() for reserve in RESERVES]
     for command in [*commands, ("BF.INSERT", "f", "CAPACITY", 1 << 30, "ITEMS", "a"), ("BF.LOADCHUNK", "f", *head)]:
@@ -56,9 +63,7 @@ def test_a_server_that_evicts_makes_room_for_growth(server):
 
 
 def test_the_system_refuses_memory(server):
-    with open(f"/proc/{server.process.pid}/statm") as sizes:
-        limit = int(sizes.read().split()[0]) * resource.getpagesize() + (300 << 20)
-    resource.prlimit(server.process.pid, resource.RLIMIT_AS, (limit, limit))
+    limit_addresses(server)
     for reserve in RESERVES:
         with pytest.raises(ResponseError, match="cannot allocate"):
             server(*reserve.format(1 << 29).split())
@@ -76,7 +81,7 @@ def test_an_outgrown_table_is_freed(server):
 
 
 @pytest.mark.parametrize("limit", ["maxmemory", "maybeset.max-filter-size"])
-@pytest.mark.parametrize("reserve", ["BF 0.01 100", "BF 0.01 100 WINDOW 3600", "CF 100"])
+@pytest.mark.parametrize("reserve", ["BF 0.01 100", "BF 0.01 100 WINDOW 3000000000", "CF 100"])
 def test_replicas_and_replays_agree_after_a_refusal(start, limit, reserve):
     family, *arguments = reserve.split()
     primary, replica = start(appendonly="yes"), start()
@@ -87,16 +92,13 @@ def test_replicas_and_replays_agree_after_a_refusal(start, limit, reserve):
         leave_room(primary, 1_500_000)
     else:
         primary("CONFIG", "SET", limit, "100kb")
-    try:
-        accepted, message = add_until_refused(primary, family, "f")
-    except ResponseError as error:
-        pytest.skip(f"the server's own check came first: {error}")
+    accepted, message = add_until_refused(primary, family, "f")
     assert limit in message
     before = dump(primary, family, "f")
     with pytest.raises(ResponseError, match=limit):
         primary(f"{family}.ADD", "f", f"item-{accepted}")
     replica.catch_up(primary)
-    assert dump(primary, family, "f") == dump(replica, family, "f") == before or "WINDOW" in reserve
+    assert dump(primary, family, "f") == dump(replica, family, "f") == before
 
     primary("CONFIG", "SET", "maxmemory", 0, "maybeset.max-filter-size", "1gb")
     add(primary, family, "f", items(accepted, accepted + 20_000))
@@ -121,19 +123,15 @@ def test_an_expiring_filter_at_its_limit_stays_in_step(start):
 
 def test_a_replica_without_the_memory_stops_answering(start):
     primary, replica = start(), start()
+    primary("BF.RESERVE", "grown", 0.01, 1 << 29, "WINDOW", 60)
     replica.follow(primary)
-    primary("BF.RESERVE", "f", 0.01, 1 << 29, "WINDOW", 60)
-    replica.catch_up(primary)
-    with open(f"/proc/{replica.process.pid}/statm") as sizes:
-        limit = int(sizes.read().split()[0]) * resource.getpagesize() + (100 << 20)
-    # Its allocator has kept the addresses that the RESERVE tried out, so take those first.
-    primary("BF.RESERVE", "other", 0.01, 1 << 29)
-    replica.catch_up(primary)
-    resource.prlimit(replica.process.pid, resource.RLIMIT_AS, (limit, limit))
-    primary("BF.ADD", "f", "a")
-    replica.catch_up(primary)
-    with pytest.raises(ResponseError, match="missed a change"):
-        ask(replica, "BF", "f", STRANGERS[:2])
+    limit_addresses(replica)
+    primary("BF.RESERVE", "made", 0.01, 1 << 29)
+    for key in ("grown", "made"):
+        primary("BF.ADD", key, "a")
+        replica.catch_up(primary)
+        with pytest.raises(ResponseError, match="missed a change"):
+            replica("BF.EXISTS", key, "a")
     assert "out of step" in replica.log()
     (replica.folder / "log").write_text("")
 

@@ -301,3 +301,21 @@ fn freezing_holds_under_twelve_bytes_a_key() {
     };
     assert!((0..).take_while(refused).count() > 4);
 }
+
+#[test]
+fn keys_that_an_expiring_filter_refuses_leave_no_trace() {
+    let builder = AnyFilter::builder(Kind::Expiring, Encoding::Integer).window(std::time::Duration::from_secs(8));
+    let (mut filter, mut copy, mut refusals) = (builder.build().unwrap(), builder.build().unwrap(), 0);
+    for key in 0..20_000 {
+        // The stream speeds up, and memory can be had only now and then.
+        let now = std::time::Duration::from_millis(300 * u64::isqrt(key));
+        [&mut filter, &mut copy].into_iter().for_each(|filter| filter.advance(now).unwrap());
+        match allowing(if key % 5000 == 0 { usize::MAX } else { 0 }, || filter.insert(AnyKey::Integer(key))).0 {
+            Ok(()) => copy.insert(AnyKey::Integer(key)).unwrap(),
+            Err(_) => refusals += 1,
+        }
+        assert!(key % 16 != 0 || filter.to_bytes().unwrap()[..320] == copy.to_bytes().unwrap()[..320]);
+    }
+    assert!(refusals > 1000);
+    assert!((0..100_000).map(AnyKey::Integer).all(|key| filter.contains(key).unwrap() == copy.contains(key).unwrap()));
+}

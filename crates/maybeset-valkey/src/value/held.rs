@@ -6,7 +6,7 @@ use maybeset::{AnyFilter, ScalableBloomFilter, Untyped};
 
 use super::upload::Upload;
 use crate::error::{Error, Result};
-use crate::server::PADDING;
+use crate::server::{PADDING, warn};
 
 pub(super) enum Held {
     /// The default kind. Users keep millions, and an [`AnyFilter`] is larger than the table of a small one.
@@ -17,7 +17,7 @@ pub(super) enum Held {
     Lost,
 }
 
-pub(super) const LOST: Error =
+const LOST: Error =
     Error::of("ERR the filter missed a change on this server, whose log says why: delete it, or copy it again");
 
 impl Held {
@@ -26,6 +26,12 @@ impl Held {
             AnyFilter::Scalable(filter) => Self::Scalable(filter),
             other => Self::Other(Box::new(other)),
         }
+    }
+
+    /// What a replica holds once it has failed to repeat a change.
+    pub(super) fn out_of_step(cause: &Error) -> Self {
+        warn(&format!("a filter is out of step with its primary: {}", cause.0));
+        Self::Lost
     }
 
     /// Lends out the filter for something that leaves its items as they are.

@@ -5,10 +5,10 @@ use std::time::Duration;
 use maybeset::{AnyFilter, AnyKey, BatchError, Encoding, KeyBatch};
 
 use super::limits::{limited, within};
-use super::{Family, Held, Value};
+use super::{Held, Value};
 use crate::clock;
 use crate::error::{Error, Result};
-use crate::server::{Arg, Role, warn};
+use crate::server::{Arg, Role};
 
 /// What adding does with an item that seems present.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +42,7 @@ fn key(encoding: Encoding, item: &Arg) -> AnyKey<'_> {
 
 fn hash(filter: &AnyFilter, items: &[Arg]) -> Result<KeyBatch> {
     let (mut keys, encoding) = (filter.batch(), filter.encoding());
+    keys.reserve(items.len())?;
     items.iter().try_for_each(|item| keys.push(key(encoding, item)))?;
     Ok(keys)
 }
@@ -125,10 +126,10 @@ impl Value {
     /// Adds items in order, until one is refused. If any is not of the filter's key type, none is added.
     pub fn add(&mut self, items: &[Arg], adding: Adding, role: Role) -> Result<Added> {
         let full = self.notes.family.pick(Error::of("ERR non scaling filter is full"), Error::of("Filter is full"));
-        let (is_fixed, is_bloom) = (self.notes.expansion == 0, self.notes.family == Family::Bloom);
+        let is_fixed = self.notes.expansion == 0;
         let added = self.held.change(|filter| {
             let (keys, mut answers) = (hash(filter, items)?, vec![true; items.len()]);
-            let advanced_to = if role == Role::Decides && is_bloom { advance(filter)? } else { None };
+            let advanced_to = if role == Role::Decides { advance(filter)? } else { None };
             let (mut refusal, mut is_full) = (None, false);
             if let Err((BatchError { inserted, cause }, limit)) = insert(filter, &keys, &mut answers, adding, role)? {
                 answers.truncate(inserted);
@@ -144,8 +145,7 @@ impl Value {
         }
         if let (Role::Replays, Some(refusal)) = (role, &added.refusal) {
             // Only accepted items are sent on, so this copy would answer "no" for some that the primary has.
-            warn(&format!("a filter is out of step with its primary: {}", refusal.0));
-            self.held = Held::Lost;
+            self.held = Held::out_of_step(refusal);
         }
         Ok(added)
     }

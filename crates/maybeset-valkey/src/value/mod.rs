@@ -18,7 +18,7 @@ use std::ffi::CStr;
 use maybeset::AnyFilter;
 
 use crate::error::Result;
-use crate::server::{DataType, Loader};
+use crate::server::{DataType, Loader, Role};
 use held::Held;
 
 /// The commands that a key answers to.
@@ -54,6 +54,14 @@ pub struct Value {
 impl Value {
     fn new(held: Held, notes: Notes) -> Self {
         Self { held, notes, dump: dump::Progress::None }
+    }
+
+    /// A new value, unless making it failed. A replica's key must exist even so, since a missing one answers "no".
+    fn made(outcome: Result<Self>, family: Family, role: Role) -> Result<Self> {
+        match outcome {
+            Err(cause) if role == Role::Replays => Ok(Self::new(Held::out_of_step(&cause), Notes::new(family))),
+            outcome => outcome,
+        }
     }
 
     /// Looks at the filter. One that is not whole is an error, so that it never answers "no".

@@ -11,7 +11,7 @@ use crate::server::Role;
 use crate::settings::{BF_ERROR_RATE, BF_INITIAL_SIZE, CF_INITIAL_SIZE};
 
 /// A growing table for up to this many items starts at its smallest. It doubles in microseconds, and so a
-/// million small filters take a quarter of the memory.
+/// million small filters take a fifth of the memory.
 const STARTS_SMALL: u64 = 1024;
 
 /// All that a new filter depends on.
@@ -31,6 +31,10 @@ impl Recipe {
     }
 
     pub fn build(&self, role: Role) -> Result<Value> {
+        Value::made(self.filter(role).map(|filter| Value::new(Held::of(filter), self.notes)), self.notes.family, role)
+    }
+
+    fn filter(&self, role: Role) -> Result<AnyFilter> {
         let builder = |kind, capacity| AnyFilter::builder(kind, Encoding::Bytes).capacity(capacity).rate(self.rate);
         let (scalable, grows) = (builder(Kind::Scalable, self.capacity), self.notes.expansion > 0);
         let builder = match (self.notes.family, self.window_seconds) {
@@ -48,7 +52,7 @@ impl Recipe {
             (Family::Cuckoo, _) if !grows => builder(Kind::Cuckoo, self.capacity),
             (Family::Cuckoo, _) => builder(Kind::Growing, if self.capacity > STARTS_SMALL { self.capacity } else { 1 }),
         };
-        Ok(Value::new(Held::of(limited(role, Some(0), || builder.build())?), self.notes))
+        limited(role, Some(0), || builder.build())
     }
 
     /// The arguments of the `RESERVE` that makes the same filter on a server with other settings.

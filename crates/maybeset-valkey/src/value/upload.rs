@@ -81,7 +81,7 @@ impl Value {
     /// A value with the first chunk of a file, which its iterator says ends at `end`.
     pub fn from_chunk(family: Family, end: u64, chunk: &[u8], role: Role) -> Result<Self> {
         let mut value = Self::new(Held::Loading(Upload::default()), Notes::new(family));
-        value.load_chunk(end, chunk, role).map(|()| value)
+        Self::made(value.load_chunk(end, chunk, role).map(|()| value), family, role)
     }
 
     /// Adds the next chunk. The first one starts the load again.

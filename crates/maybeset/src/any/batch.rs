@@ -91,6 +91,12 @@ impl KeyBatch {
         self.hashing.encoding
     }
 
+    /// Makes room for so many more keys.
+    pub fn reserve(&mut self, keys: usize) -> Result<()> {
+        let words = keys.saturating_mul(self.words_per_key());
+        reserve(&mut self.hashes, words)
+    }
+
     /// Adds a key. A key of the wrong type is an [`Error::Mismatch`], and a malformed one an [`Error::InvalidKey`].
     #[inline(always)]
     pub fn push(&mut self, key: AnyKey<'_>) -> Result<()> {
