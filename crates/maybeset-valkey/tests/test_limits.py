@@ -73,7 +73,7 @@ def test_the_system_refuses_memory(server):
 def test_an_outgrown_table_is_freed(server):
     server("CF.RESERVE", "f", 1_800_000)
     before = server.client.info("memory")["used_memory"]
-    for start in range(0, 1_900_000, 1000):
+    for start in range(0, 1_950_000, 1000):
         server("EVAL", "local t = {} for i = 1, 1000 do t[i] = ARGV[1] + i end redis.call('CF.INSERT', KEYS[1], "
                "'ITEMS', unpack(t))", 1, "f", start)  # fmt: skip
     assert 8e6 < info(server, "CF", "f")["Size"] < 9e6

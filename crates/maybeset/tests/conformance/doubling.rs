@@ -26,8 +26,8 @@ fn every_operation_in_mid_doubling_keeps_every_key() {
             fill_to_doubling(&mut gradual, &mut held, &mut random);
             // Loading its file finishes the doubling.
             let mut sudden = Growing::from_bytes(&gradual.to_bytes().unwrap()).unwrap();
-            // There is one step for each 128 buckets, so these operations are spread over all of them.
-            let most = 2 + gradual.plan().buckets().unwrap() as usize / 128 / 6;
+            // There is one step for each 64 buckets, so these operations are spread over all of them.
+            let most = 2 + gradual.plan().buckets().unwrap() as usize / 64 / 6;
             for _ in 0..12 {
                 let count = random.usize(1..=most);
                 match random.u8(..8) {

@@ -22,9 +22,9 @@ use crate::error::Result;
 use crate::raw::simd::dispatch;
 use crate::raw::{Buffer, reserve};
 
-/// The old buckets in a step, so that a thousand steps take under two milliseconds, even on fresh pages. Doubling
-/// is then over before the table has filled by another 0.2%, and the patches take about 2% of its size.
-const STEP: u64 = 64;
+/// The old buckets in a step, so that a thousand steps take under a millisecond, even on fresh pages. Doubling
+/// is then over before the table has filled by another 0.4%, and the patches take about 4% of its size.
+const STEP: u64 = 32;
 /// The most bytes that a step comes to, with the spare word that a [`Writer`] needs.
 const STEP_BYTES: usize = STEP as usize * 56 + 8;
 
