@@ -84,7 +84,7 @@ mod sizing;
 mod traits;
 
 #[cfg(feature = "alloc")]
-pub use any::{AnyFilter, Freezer, KeyBatch, Untyped};
+pub use any::{AnyFilter, Freezer, KeyBatch, RangeReader, Untyped};
 pub use any::{FilterView, Kind, OwnedView};
 pub use bloom::inline::StaticBloomFilter;
 #[doc(hidden)]
@@ -112,6 +112,8 @@ pub use key::Loose;
 #[cfg(feature = "alloc")]
 pub use key::{AnyKey, Hex};
 pub use key::{AsKey, Decimal, Fields, Hashed, Key, KeyHasher, Prehashed};
+#[cfg(feature = "alloc")]
+pub use raw::set_huge_pages;
 pub use raw::simd;
 #[cfg(feature = "alloc")]
 pub use sizing::units::{parse_count, parse_rate, parse_size};

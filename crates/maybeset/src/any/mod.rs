@@ -11,6 +11,8 @@ mod filter;
 mod freezer;
 mod kinds;
 mod plan;
+#[cfg(feature = "alloc")]
+mod reader;
 mod sniff;
 mod view;
 
@@ -19,4 +21,4 @@ pub use freezer::Freezer;
 pub use kinds::Kind;
 pub use view::{FilterView, OwnedView};
 #[cfg(feature = "alloc")]
-pub use {batch::KeyBatch, filter::Untyped, kinds::AnyFilter};
+pub use {batch::KeyBatch, filter::Untyped, kinds::AnyFilter, reader::RangeReader};

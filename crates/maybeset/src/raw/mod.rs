@@ -23,6 +23,8 @@ pub(crate) use buffer::Buffer;
 pub(crate) use buffer::PAGE_BYTES;
 #[cfg(feature = "std")]
 pub(crate) use buffer::SharedBuffer;
+#[cfg(feature = "alloc")]
+pub use buffer::set_huge_pages;
 pub(crate) use hashes::{Hashes, Keyed, Part};
 #[cfg(feature = "alloc")]
 pub(crate) use partition::partition;
