@@ -117,6 +117,19 @@ def test_items_expire_on_a_replica_while_only_reads_come(start):
     assert late("BF.EXISTS", "f", "a") == 0
 
 
+def test_a_replica_learns_the_time_to_which_loading_moved_a_filter(start):
+    old, new = start(), start()
+    old("BF.INSERT", "f", "WINDOW", 8, "ITEMS", "a")
+    # What follows must come early in a later tick, so that the add itself moves no clock.
+    time.sleep(2.1 - time.time() % 1)
+    new.follow(old)
+    new("REPLICAOF", "NO", "ONE")
+    old.follow(new)
+    new("BF.ADD", "f", "b")
+    old.catch_up(new)
+    assert dump(old, "BF", "f") == dump(new, "BF", "f")
+
+
 def test_a_replica_never_reads_its_own_clock(start):
     primary, replica = start(), start()
     replica.follow(primary)

@@ -75,6 +75,7 @@ impl<Q> Case<'_, Q> {
     fn frozen<K: Key + ?Sized>(&self)
     where
         Q: AsKey<K>,
+        for<'q> &'q Q: AsKey<K>,
     {
         let (n, build) = (self.data.keys.len(), || FrozenFilter::<K>::from_keys(&self.data.keys, self.rate).unwrap());
         let full = build();
@@ -103,7 +104,10 @@ impl<Q> Case<'_, Q> {
     }
 }
 
-fn every_kind<K: Key + ?Sized, Q: AsKey<K>>(key_name: &str, data: &Data<Q>, rate: f64) {
+fn every_kind<K: Key + ?Sized, Q: AsKey<K>>(key_name: &str, data: &Data<Q>, rate: f64)
+where
+    for<'q> &'q Q: AsKey<K>,
+{
     fn insert<K: ?Sized>(filter: &mut impl Insert<K>, keys: &[impl AsKey<K>]) {
         filter.try_insert_many(keys).unwrap();
     }

@@ -126,10 +126,13 @@ impl Value {
     /// Adds items in order, until one is refused. If any is not of the filter's key type, none is added.
     pub fn add(&mut self, items: &[Arg], adding: Adding, role: Role) -> Result<Added> {
         let full = self.notes.family.pick(Error::of("ERR non scaling filter is full"), Error::of("Filter is full"));
-        let is_fixed = self.notes.expansion == 0;
+        let (is_fixed, has_sent_clock) = (self.notes.expansion == 0, self.has_sent_clock);
         let added = self.held.change(|filter| {
             let (keys, mut answers) = (hash(filter, items)?, vec![true; items.len()]);
-            let advanced_to = if role == Role::Decides { advance(filter)? } else { None };
+            let advanced_to = match role {
+                Role::Decides => advance(filter)?.or(filter.clock().filter(|_| !has_sent_clock)),
+                Role::Replays => None,
+            };
             let (mut refusal, mut is_full) = (None, false);
             if let Err((BatchError { inserted, cause }, limit)) = insert(filter, &keys, &mut answers, adding, role)? {
                 answers.truncate(inserted);
@@ -139,6 +142,7 @@ impl Value {
             let has_changed = answers.contains(&true) || (filter.clock().is_some() && !answers.is_empty());
             Ok(Added { answers, refusal, is_full, has_changed, advanced_to })
         })?;
+        self.has_sent_clock |= added.advanced_to.is_some();
         self.notes.items = self.notes.items.saturating_add(added.answers.iter().map(|&new| u64::from(new)).sum());
         if added.has_changed || added.advanced_to.is_some() {
             self.dump.note_change();

@@ -49,11 +49,13 @@ pub struct Value {
     held: Held,
     pub notes: Notes,
     dump: dump::Progress,
+    /// Whether replicas have been sent the filter's time. Loading moves its clock on this server alone.
+    has_sent_clock: bool,
 }
 
 impl Value {
     fn new(held: Held, notes: Notes) -> Self {
-        Self { held, notes, dump: dump::Progress::None }
+        Self { held, notes, dump: dump::Progress::None, has_sent_clock: false }
     }
 
     /// A new value, unless making it failed. A replica's key must exist even so, since a missing one answers "no".
