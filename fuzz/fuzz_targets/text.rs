@@ -66,7 +66,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     };
     let purpose = PURPOSES[usage & 3];
     let [whole, in_pieces] = [1 << 16, (usage >> 4) + 1].map(|piece| read(&text, piece, layout, encoding, purpose));
-    if *is_steady {
+    // UTF-16 that starts with an empty line shows its NUL only in the next line, which may not have come yet.
+    if *is_steady && !text.windows(4).any(|bytes| bytes == b"\xFF\xFE\n\0") {
         assert_eq!(whole, in_pieces);
     }
 });

@@ -30,6 +30,7 @@ fn a_table_of_spent_entries_does_not_double_without_end() {
     let doubled = filter.to_bytes().unwrap();
     assert!(matches!(filter.insert(&8), Err(Error::Format(_))));
     assert!(filter.to_bytes().unwrap() == doubled && doubled.len() < 2 * file.len());
+    assert!(GrowingCuckooFilter::<u64>::from_bytes(&doubled).unwrap().contains(&7));
 }
 
 #[test]

@@ -108,6 +108,11 @@ impl<A: Resize> Cuckoo<A> {
     pub(crate) fn header(&self) -> Result<CuckooHeader<A>> {
         let mut header = self.rough_header();
         header.counts.entries += self.bytes.hand_over(&mut |_| Ok(()))?;
+        // A forged table can have spent entries too early. Once they are copied, it must still save to a file that loads.
+        if A::NESTED && header.scheme.most_void_copies(header.plan.rate) == 0 {
+            let repeats = self.overflow.iter().fold(0, |sum: u64, (_, copies)| sum.saturating_add(copies - 1));
+            header.counts.has_surplus |= header.counts.entries.saturating_add(repeats) > header.counts.len;
+        }
         Ok(header)
     }
 
