@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 /// use maybeset::{AnyFilter, BloomFilter, RangeReader};
 ///
 /// let mut filter = AnyFilter::from(BloomFilter::<u64>::from_keys(0..1000, 0.01)?);
-/// let (mut reader, mut file, mut piece) = (RangeReader::default(), Vec::new(), [0; 100]);
+/// let (mut reader, mut file, mut piece) = (RangeReader::default(), Vec::<u8>::new(), [0; 100]);
 /// while let len @ 1.. = reader.read_at(&mut filter, file.len() as u64, &mut piece)? {
 ///     file.extend(&piece[..len]);
 /// }
