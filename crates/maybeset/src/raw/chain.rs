@@ -1,6 +1,7 @@
 //! Batches for a filter that is several tables, of which only the last takes keys.
 
 use super::Hashes;
+use super::batch::CHUNK;
 use super::sift::Survivors;
 use crate::error::BatchError;
 
@@ -19,8 +20,23 @@ pub(crate) fn ask_any<T>(
     if let (Some(only), None) = (few.next(), few.next()) {
         return ask(only, hashes, answers);
     }
-    let (mut slab, mut found) = ([0; SLAB], [false; SLAB]);
-    for (start, answers) in (0..).step_by(SLAB).zip(answers.chunks_mut(SLAB)) {
+    // Clearing a whole slab would take longer than a short batch does.
+    if answers.len() <= CHUNK {
+        ask_by_slabs::<CHUNK, T>(tables, ask, hashes, answers);
+    } else {
+        ask_by_slabs::<SLAB, T>(tables, ask, hashes, answers);
+    }
+}
+
+#[inline(never)]
+fn ask_by_slabs<const KEYS: usize, T>(
+    tables: impl Iterator<Item = T> + Clone,
+    ask: impl Fn(T, &dyn Hashes, &mut [bool]),
+    hashes: &dyn Hashes,
+    answers: &mut [bool],
+) {
+    let (mut slab, mut found) = ([0; KEYS], [false; KEYS]);
+    for (start, answers) in (0..).step_by(KEYS).zip(answers.chunks_mut(KEYS)) {
         let (slab, found) = (&mut slab[..answers.len()], &mut found[..answers.len()]);
         hashes.fill(start, slab);
         answers.fill(false);

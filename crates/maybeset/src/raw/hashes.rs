@@ -74,10 +74,10 @@ impl<K: ?Sized, Q: AsKey<K>> Hashes for Keyed<'_, K, Q> {
 
     fn fill(&self, start: usize, out: &mut [u64]) {
         let (keys, hasher) = (&self.0[start..][..out.len()], self.1);
-        // A few keys tell well enough whether the lengths are mixed.
+        // A few keys tell well enough whether the lengths are mixed. In a short batch, sorting them costs more than it saves.
         let class =
             |key: &Q| key.as_string().map(|bytes| STEPS.iter().filter(|&&step| bytes.len() > step.into()).count());
-        if keys.iter().take(4).skip(1).any(|key| class(key) != class(&keys[0])) {
+        if self.0.len() > 2 * CHUNK && keys.iter().take(4).skip(1).any(|key| class(key) != class(&keys[0])) {
             let later = self.0.get(start + 2 * CHUNK..).unwrap_or_default();
             dispatch!(|_| hash_strings(keys, later, hasher, out));
         } else {

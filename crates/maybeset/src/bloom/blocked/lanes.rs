@@ -8,7 +8,7 @@ use fearless_simd::Simd;
 use crate::raw::simd::{dispatch, prefetch};
 
 /// The bytes of a block. Each width says how to load and compare its lanes, and all the rest is shared.
-pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
+pub trait Block: bytemuck::Pod + Debug + Eq + Send + Sync {
     /// The name of the kind that has such blocks.
     const NAME: &'static str;
     /// That kind's number in a file.
@@ -18,12 +18,6 @@ pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
 
     /// The eight lanes, in registers.
     type Lanes<S: Simd>: Lanes;
-
-    /// A table as blocks.
-    fn all(table: &[u8]) -> &[Self];
-
-    /// [`all`](Self::all), to change them.
-    fn all_mut(table: &mut [u8]) -> &mut [Self];
 
     /// Its lanes, which are little-endian.
     fn load<S: Simd>(&self, simd: S) -> Self::Lanes<S>;
@@ -42,6 +36,19 @@ pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
 
     /// For each of eight keys, whether all its lanes have their top bit set.
     fn all_top_bits<S: Simd>(simd: S, lanes_of: impl Fn(usize) -> Self::Lanes<S>) -> [bool; 8];
+
+    /// A table as blocks.
+    #[inline(always)]
+    fn all(table: &[u8]) -> &[Self] {
+        bytemuck::cast_slice(&table[..table.len() / size_of::<Self>() * size_of::<Self>()])
+    }
+
+    /// [`all`](Self::all), to change them.
+    #[inline(always)]
+    fn all_mut(table: &mut [u8]) -> &mut [Self] {
+        let whole = table.len() / size_of::<Self>() * size_of::<Self>();
+        bytemuck::cast_slice_mut(&mut table[..whole])
+    }
 
     /// Byte `j` of the result is how far the probe's bit is below the top of lane `j`.
     ///
@@ -95,13 +102,21 @@ pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
     /// Whether one probe finds all its bits, at the current SIMD level.
     #[inline(always)]
     fn passes(&self, shifts: u64) -> bool {
-        passes(self, shifts)
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(target_feature = "avx2"), not(miri)))]
+        if let crate::raw::simd::Backend::Avx2(avx2) = crate::raw::simd::backend_for_one() {
+            return super::single::passes(avx2, self, shifts);
+        }
+        dispatch!(move |simd| self.has(simd, Self::mask(simd, shifts)))
     }
 
     /// Sets the bits of one probe at the current SIMD level, and says whether any was clear.
     #[inline(always)]
     fn add(&mut self, shifts: u64) -> bool {
-        add(self, shifts)
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(target_feature = "avx2"), not(miri)))]
+        if let crate::raw::simd::Backend::Avx2(avx2) = crate::raw::simd::backend_for_one() {
+            return super::single::add(avx2, self, shifts);
+        }
+        dispatch!(move |simd| !Self::is_zero(simd, self.set(simd, Self::mask(simd, shifts))))
     }
 
     /// Lanes with no bit set.
@@ -109,18 +124,6 @@ pub trait Block: Copy + Debug + Eq + Send + Sync + 'static {
     fn zeros<S: Simd>(simd: S) -> Self::Lanes<S> {
         Self::top_bits(simd) & !Self::top_bits(simd)
     }
-}
-
-/// [`Block::passes`] for any block. Only a pointer and a word cross the dispatch.
-#[inline(always)]
-pub(crate) fn passes<B: Block>(block: &B, shifts: u64) -> bool {
-    dispatch!(move |simd| block.has(simd, B::mask(simd, shifts)))
-}
-
-/// [`Block::add`] for any block.
-#[inline(always)]
-pub(crate) fn add<B: Block>(block: &mut B, shifts: u64) -> bool {
-    dispatch!(move |simd| !B::is_zero(simd, block.set(simd, B::mask(simd, shifts))))
 }
 
 /// A vector of integers, each of which can be shifted by its own amount.

@@ -16,16 +16,6 @@ impl Block for Line {
     type Lanes<S: Simd> = u64x8<S>;
 
     #[inline(always)]
-    fn all(table: &[u8]) -> &[Self] {
-        table.as_chunks().0
-    }
-
-    #[inline(always)]
-    fn all_mut(table: &mut [u8]) -> &mut [Self] {
-        table.as_chunks_mut().0
-    }
-
-    #[inline(always)]
     fn load<S: Simd>(&self, simd: S) -> u64x8<S> {
         little_endian(bytemuck::cast::<_, [u64; 8]>(*self), u64::swap_bytes).simd_into(simd)
     }

@@ -16,8 +16,10 @@
 #[cfg(feature = "alloc")]
 mod filter;
 pub(super) mod groups;
-pub(super) mod lanes;
+mod lanes;
 mod line;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(target_feature = "avx2"), not(miri)))]
+mod single;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

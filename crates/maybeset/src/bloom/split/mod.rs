@@ -6,8 +6,6 @@
 
 #[cfg(feature = "alloc")]
 mod filter;
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(target_feature = "avx2"), not(miri)))]
-mod single;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -28,16 +26,6 @@ impl Block for HalfLine {
     const CODE: u8 = 6;
 
     type Lanes<S: Simd> = u32x8<S>;
-
-    #[inline(always)]
-    fn all(table: &[u8]) -> &[Self] {
-        table.as_chunks().0
-    }
-
-    #[inline(always)]
-    fn all_mut(table: &mut [u8]) -> &mut [Self] {
-        table.as_chunks_mut().0
-    }
 
     #[inline(always)]
     fn load<S: Simd>(&self, simd: S) -> u32x8<S> {
@@ -62,24 +50,6 @@ impl Block for HalfLine {
         }
         let words = simd.combine_u32x4(u32x4::splat(simd, shifts as u32), u32x4::splat(simd, (shifts >> 32) as u32));
         (words >> u32x8::simd_from(simd, [0, 8, 16, 24, 0, 8, 16, 24])) & 31
-    }
-
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(target_feature = "avx2"), not(miri)))]
-    #[inline(always)]
-    fn passes(&self, shifts: u64) -> bool {
-        match crate::raw::simd::backend_for_one() {
-            crate::raw::simd::Backend::Avx2(avx2) => single::passes(avx2, self, shifts),
-            _ => super::blocked::lanes::passes(self, shifts),
-        }
-    }
-
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(target_feature = "avx2"), not(miri)))]
-    #[inline(always)]
-    fn add(&mut self, shifts: u64) -> bool {
-        match crate::raw::simd::backend_for_one() {
-            crate::raw::simd::Backend::Avx2(avx2) => single::add(avx2, self, shifts),
-            _ => super::blocked::lanes::add(self, shifts),
-        }
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use core::time::Duration;
 use super::table::Expiring;
 use crate::error::{BatchError, Error, Result};
 use crate::key::{AsKey, Key};
+use crate::raw::batch::FEW;
 use crate::sizing::Builder;
 use crate::traits::methods::*;
 use crate::traits::table::{Inner, Table};
@@ -128,7 +129,11 @@ impl<K: ?Sized> ExpiringFilter<K> {
     #[track_caller]
     pub fn contains_many<Q: AsKey<K>>(&self, keys: &[Q], answers: &mut [bool], now: Duration) -> usize {
         let answers = answers_for(keys.len(), answers);
-        self.0.table.contains_many_at(&self.0.hashes(keys), answers, saturating_nanoseconds(now));
+        if keys.len() < FEW {
+            answers.iter_mut().zip(keys).for_each(|(answer, key)| *answer = self.contains(key, now));
+        } else {
+            self.0.table.contains_many_at(&self.0.hashes(keys), answers, saturating_nanoseconds(now));
+        }
         keys.len()
     }
 
