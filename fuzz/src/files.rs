@@ -114,7 +114,15 @@ pub fn dcso(input: &[u8]) -> Result<()> {
 
 /// A whole Parquet file, asked in every way that a value can be written.
 pub fn parquet_file(input: &[u8]) {
-    let (true, Ok(filter)) = (input.starts_with(b"PAR1"), AnyFilter::from_bytes(input)) else { return };
+    // The columns of the `types-*.parquet` files, which a file with several filters needs named.
+    const COLUMNS: &str = "text i8 u8 u16 i32 u32 i64 u64 f32 f64 date dec4 dec15 dec38 uuid fixed stamp time user.id";
+    if input.starts_with(b"PAR1") {
+        let named = COLUMNS.split(' ').map(|column| Load::new().column_from_bytes(input, column));
+        named.chain([AnyFilter::from_bytes(input)]).flatten().for_each(|filter| ask_column(&filter, input));
+    }
+}
+
+fn ask_column(filter: &AnyFilter, input: &[u8]) {
     // The data pages are never read, so their bytes serve as a key.
     let free = input[4..].split(|&byte| byte == 0).next().unwrap_or_default();
     let uuid = b"00112233-4455-6677-8899-aabbccddeeff";

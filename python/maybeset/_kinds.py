@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias, cast, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, TypeAlias, cast, get_args
 
 from . import _native
 from ._base import Counted, Intersectable, Mergeable, Multiset, Planned, Quantity, wrap
@@ -21,7 +21,24 @@ Seed: TypeAlias = int | Literal["random"]
 FORMATS: tuple[str, ...] = get_args(Format)
 
 
-class BloomFilter(Intersectable):
+class _Sized(Planned):
+    """A kind that takes only the usual settings."""
+
+    _kind_name: ClassVar[str]
+
+    def __new__(
+        cls,
+        capacity: Quantity | None = None,
+        rate: float | None = None,
+        *,
+        memory: Quantity | None = None,
+        keys: KeyType | None = None,
+        seed: Seed = 0,
+    ) -> Self:
+        return wrap(cls, _native.build(cls._kind_name, keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
+
+
+class BloomFilter(_Sized, Intersectable):
     """A Bloom filter of cache-line blocks: 10.1 bits per key at 1%. It cannot remove keys.
 
     Give two of `capacity`, `rate` and `memory`, and the third follows.
@@ -37,36 +54,18 @@ class BloomFilter(Intersectable):
 
     __module__ = "maybeset"
 
-    def __new__(
-        cls,
-        capacity: Quantity | None = None,
-        rate: float | None = None,
-        *,
-        memory: Quantity | None = None,
-        keys: KeyType | None = None,
-        seed: Seed = 0,
-    ) -> Self:
-        return wrap(cls, _native.build("bloom", keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
+    _kind_name = "bloom"
 
 
-class SplitBloomFilter(Intersectable):
+class SplitBloomFilter(_Sized, Intersectable):
     """The fastest kind: a Bloom filter of 32-byte blocks, at 10.6 bits per key for 1%.
 
-    It takes the arguments of `BloomFilter`, and does all that that does.
+    It has the arguments and the methods of `BloomFilter`.
     """
 
     __module__ = "maybeset"
 
-    def __new__(
-        cls,
-        capacity: Quantity | None = None,
-        rate: float | None = None,
-        *,
-        memory: Quantity | None = None,
-        keys: KeyType | None = None,
-        seed: Seed = 0,
-    ) -> Self:
-        return wrap(cls, _native.build("split", keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
+    _kind_name = "split"
 
 
 class ClassicBloomFilter(Intersectable):
@@ -96,7 +95,7 @@ class ClassicBloomFilter(Intersectable):
         return wrap(cls, shared)
 
 
-class CountingBloomFilter(Multiset):
+class CountingBloomFilter(_Sized, Multiset):
     """A Bloom filter of 4-bit counters, which can remove keys. It takes the arguments of `BloomFilter`.
 
     A count that passes four bits is kept exactly, beside the table.
@@ -104,16 +103,7 @@ class CountingBloomFilter(Multiset):
 
     __module__ = "maybeset"
 
-    def __new__(
-        cls,
-        capacity: Quantity | None = None,
-        rate: float | None = None,
-        *,
-        memory: Quantity | None = None,
-        keys: KeyType | None = None,
-        seed: Seed = 0,
-    ) -> Self:
-        return wrap(cls, _native.build("counting", keys, capacity=capacity, rate=rate, memory=memory, seed=seed))
+    _kind_name = "counting"
 
     def to_bloom(self) -> BloomFilter:
         """A plain filter with the same answers, in a quarter of the space."""

@@ -329,3 +329,10 @@ for dtype in None, "string", "category":
     assert filter.contains_many(pandas.Series(["a", None, "b"], dtype=dtype)).tolist() == [True, False, False]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("nulls", [0, 10_000])
+def test_first_seen_keeps_the_order_of_an_integer_array(nulls):
+    keys = np.ma.masked_array(np.arange(50_000) % 30_000, mask=np.arange(50_000) < nulls)
+    new = maybeset.GrowingCuckooFilter(1e-12).first_seen(keys)
+    assert np.array_equal(new, np.arange(50_000) < 30_000 + nulls)

@@ -24,7 +24,7 @@ CASES = [
 @pytest.mark.parametrize(("name", "make", "keys", "settings"), CASES, ids=[case[0] for case in CASES])
 def test_sample(name, make, keys, settings):
     path = SAMPLES / f"{name}.mbs"
-    # That file's counters saturated, and the same keys are now counted exactly.
+    # That file has stuck counters. Its keys build the same table, with their counts beside it.
     rebuilt = SAMPLES / "counting-exact.mbs" if name == "counting-int" else path
     # The scalable samples have outgrown their capacity.
     capacity = 100 if name.startswith("scalable") else 320

@@ -227,6 +227,19 @@ def test_cuckoo_kinds_have_the_answers_of_one_built_on_one_machine(classic, kind
     assert not built
 
 
+def test_a_scalable_filter_has_room_for_every_row(classic):
+    kind = maybeset.ScalableBloomFilter
+    built, local = build(repeated(classic, 5), "key", 10, kind=kind), filled(kind(30_000), REPEATED)
+    asked = np.arange(1_000_000)
+    assert type(built) is kind and np.array_equal(built.contains_many(asked), local.contains_many(asked))
+
+
+@pytest.mark.parametrize("kind", [maybeset.FrozenFilter, maybeset.ExpiringFilter])
+def test_kinds_that_have_no_shards_are_refused(classic, kind):
+    with pytest.raises(TypeError, match="on the driver"):
+        build(classic.range(1), "id", kind=kind)
+
+
 def test_a_memory_limit_meets_the_keys_in_one_order(classic):
     one, other = (build(repeated(classic, n), "key", kind=maybeset.CuckooFilter, memory_limit=10**6) for n in (1, 3))
     assert one.to_bytes() == other.to_bytes() and len(one) == 30_000

@@ -109,3 +109,13 @@ def test_a_filter_from_the_future_does_not_merge():
         with pytest.raises(ValueError, match="ahead of this machine's"):
             ours.merge(theirs)
     assert "a" in here
+
+
+def test_filters_of_a_simulated_future_merge_once_their_clocks_agree():
+    early, late, start = maybeset.ExpiringFilter(3600), maybeset.ExpiringFilter(3600), time.time() + 10**6
+    early.add("a", now=start)
+    late.add("b", now=start + 60)
+    with pytest.raises(ValueError, match="60 seconds ahead"):
+        early.merge(late)
+    early.advance(late.clock)
+    assert (early | late).contains_many(["a", "b"], now=start).all()

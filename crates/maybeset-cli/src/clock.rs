@@ -3,14 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use humantime::format_duration;
 use maybeset::AnyFilter;
 
 use crate::output;
-
-/// How far apart the clocks of well-kept machines may be.
-const ALLOWED_SKEW: Duration = Duration::from_secs(5);
 
 /// The time since 1970. A clock before that counts as one that has stepped back.
 pub fn now() -> Duration {
@@ -28,19 +25,10 @@ pub fn note_if_ahead(filter: &AnyFilter, path: &Path) {
         && lead(filter) > window.max(Duration::from_secs(60))
     {
         let (path, lead) = (path.display(), format_duration(lead(filter)));
-        output::note(format_args!("{path}: its clock is {lead} ahead of this machine's, so until then no key expires"));
+        output::note(format_args!(
+            "{path}: its clock is {lead} ahead of this machine's, so no key expires until this machine catches up"
+        ));
     }
-}
-
-/// Fails if the filter from `path` is from the future. A merge takes the later clock, which would expire live keys.
-pub fn check_not_ahead(filter: &AnyFilter, path: &Path) -> Result<()> {
-    ensure!(
-        lead(filter) <= ALLOWED_SKEW,
-        "{}: its clock is {} ahead of this machine's, so a merge would expire the others' keys early: leave it out, or wait",
-        path.display(),
-        format_duration(lead(filter))
-    );
-    Ok(())
 }
 
 /// The whole seconds by which a filter's clock is ahead of ours.

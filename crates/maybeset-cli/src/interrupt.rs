@@ -3,9 +3,12 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::output;
 
 /// The signal that has come, or 0.
 static PENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
@@ -15,7 +18,22 @@ pub fn defer() -> io::Result<()> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register_usize(signal, PENDING.clone(), signal as usize)?;
     }
-    Ok(())
+    std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+/// A reader that has stopped taking our output would put a signal off for ever. Giving up leaves the state as it
+/// was last saved, so lines may be printed again, and none is lost.
+fn watch() {
+    const PATIENCE: Duration = Duration::from_secs(5);
+    while check().is_ok() {
+        std::thread::sleep(PATIENCE / 20);
+    }
+    loop {
+        std::thread::sleep(PATIENCE);
+        if output::is_unread() {
+            resume();
+        }
+    }
 }
 
 /// Fails if a signal has come.

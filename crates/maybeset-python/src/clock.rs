@@ -21,8 +21,7 @@ impl Now {
 
     #[inline(always)]
     fn for_filter(self, filter: &AnyFilter) -> Option<Duration> {
-        let system = || UNIX_EPOCH.elapsed().unwrap_or_default();
-        matches!(filter, AnyFilter::Expiring(_)).then(|| self.0.unwrap_or_else(system))
+        matches!(filter, AnyFilter::Expiring(_)).then(|| self.0.unwrap_or_else(system_time))
     }
 
     /// The filter, with its clock set for a change.
@@ -48,22 +47,15 @@ impl Now {
     }
 }
 
+/// The time since 1970. A clock before that counts as one that has stepped back.
+#[inline]
+pub fn system_time() -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
 /// A number of seconds. The bound catches a time since 1970 in a smaller unit, at which every key would have expired.
 pub fn duration(name: &str, seconds: &Bound<'_, PyAny>) -> PyResult<Duration> {
     let seconds: f64 = argument(name, seconds)?;
     let duration = Duration::try_from_secs_f64(seconds).ok().filter(|_| seconds < 1e10);
     duration.ok_or_else(|| PyValueError::new_err(format!("{name} must be in seconds, from 0 to 1e10, not {seconds}")))
-}
-
-/// Fails if just one of two filters is from the future. A merge takes the later clock, which would expire live keys.
-pub fn check_clocks_agree(clocks: [Option<Duration>; 2]) -> PyResult<()> {
-    let [Some(ours), Some(theirs)] = clocks else { return Ok(()) };
-    let present = UNIX_EPOCH.elapsed().unwrap_or_default();
-    let lead = ours.max(theirs).saturating_sub(present).as_secs();
-    if ours.min(theirs) <= present && lead > 5 {
-        return Err(PyValueError::new_err(format!(
-            "one filter's clock is {lead} seconds ahead of this machine's, so a merge would expire the other's keys early"
-        )));
-    }
-    Ok(())
 }

@@ -77,6 +77,7 @@ pub fn with_message(cause: Cause, message: String) -> PyErr {
         | Cause::InvalidKey(_)
         | Cause::RateTooLow { .. }
         | Cause::TooLarge { .. }
+        | Cause::ClockAhead { .. }
         | Cause::Mismatch { .. } => PyValueError::new_err(message),
         Cause::OutOfMemory { .. } => PyMemoryError::new_err(message),
         Cause::Full { .. } | Cause::Limit { .. } => FilterFullError::new_err(message),

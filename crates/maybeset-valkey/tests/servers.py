@@ -47,7 +47,7 @@ class Server:
     def __init__(self, program, folder, settings):
         folder.mkdir()
         self.program, self.folder, self.port = program, folder, free_port()
-        self.settings = {"save": "", "enable-debug-command": "yes", "repl-diskless-sync-delay": 0, **settings}
+        self.settings = {"save": "", "repl-diskless-sync-delay": 0, **settings}
         self.start()
 
     def start(self):

@@ -37,6 +37,7 @@ def test_a_replica_and_a_failover(start):
     late.follow(primary)
     writer.go_on()
     members = writer.stop()
+    assert not writer.error
     primary("CF.COMPACT", "tuned")
     for replica in (early, late):
         replica.catch_up(primary)
@@ -81,6 +82,7 @@ def test_a_restart_from_a_rewritten_log(start, preamble):
     server.in_background("BGREWRITEAOF")
     writer.go_on()
     members = writer.stop()
+    assert not writer.error
     before = state(server, members)
     server.restart(**OTHER_SETTINGS)
     assert state(server, members) == before
@@ -95,7 +97,7 @@ def test_a_kill_under_load(start):
     members = writer.stop()
     assert isinstance(writer.error, redis.ConnectionError)
     server.start()
-    assert state(server, members)
+    state(server, members)  # It checks that every member is found.
 
 
 def test_items_expire_on_a_replica_while_only_reads_come(start):
@@ -172,3 +174,11 @@ def test_transactions_and_scripts_are_replicated(start):
     primary.client.pipeline().execute_command("BF.ADD", "queued", "a").execute()
     replica.catch_up(primary)
     assert all(dump(replica, "BF", key) == dump(primary, "BF", key) for key in ("scripted", "queued"))
+
+
+def test_a_replica_is_sent_the_items_that_were_stored(start):
+    server = start(appendonly="yes", appendfsync="always")
+    server("CF.ADDNX", "f", "old")
+    assert server("CF.INSERTNX", "f", "ITEMS", "old", "new", "new") == [0, 1, 0]
+    log = b"".join(path.read_bytes() for path in server.folder.glob("appendonlydir/*.incr.aof")).lower()
+    assert (log.count(b"old"), log.count(b"new"), log.count(b"nx")) == (1, 1, 0)

@@ -125,12 +125,16 @@ def test_a_replica_without_the_memory_stops_answering(start):
     primary, replica = start(), start()
     primary("BF.RESERVE", "grown", 0.01, 1 << 29, "WINDOW", 60)
     replica.follow(primary)
+    primary("BF.RESERVE", "large", 0.01, 1 << 28)
+    replica.catch_up(primary)
     limit_addresses(replica)
     primary("BF.RESERVE", "made", 0.01, 1 << 29)
-    for key in ("grown", "made"):
+    primary("COPY", "large", "copied")
+    primary("RESTORE", "restored", 0, primary("DUMP", "large"))
+    for key in ("grown", "made", "copied", "restored"):
         primary("BF.ADD", key, "a")
         replica.catch_up(primary)
-        with pytest.raises(ResponseError, match="missed a change"):
+        with pytest.raises(ResponseError, match="is incomplete"):
             replica("BF.EXISTS", key, "a")
     assert "out of step" in replica.log()
     (replica.folder / "log").write_text("")

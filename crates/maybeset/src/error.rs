@@ -55,8 +55,13 @@ pub enum Error {
     /// Merging two filters that grow could break the promised rate.
     MergeBreaksRate {
         /// The rate that the result could reach. [`Merge::try_merge_at_rate`](crate::Merge::try_merge_at_rate)
-        /// accepts it, unless it is above the 2% that a growing cuckoo table can bear.
+        /// accepts it, unless it is above 2%, the most that a growing cuckoo table can work with.
         rate: f64,
+    },
+    /// One of two expiring filters has been given a time that is still to come.
+    ClockAhead {
+        /// How far a merge would move the other's clock into the future.
+        seconds: u64,
     },
     /// The filter has skipped keys that seemed present, so a removal could take another key's entry.
     RemovalUnsound,
@@ -169,7 +174,7 @@ impl fmt::Display for Error {
             Self::Full { capacity } => {
                 write!(
                     f,
-                    "the filter is full: it was built for {capacity} keys (the scalable kind would grow, as would the growing kind, which also removes)"
+                    "the filter is full: it was built for {capacity} keys; give it a larger capacity, or use the scalable or growing kind"
                 )
             }
             Self::Limit { limit, unit } => write!(f, "the filter would pass the limit of {limit} {unit}"),
@@ -178,12 +183,16 @@ impl fmt::Display for Error {
             }
             Self::MergeBreaksRate { rate } => write!(
                 f,
-                "the merged filter's rate could reach {rate:.1e}, more than it can bear: \
-                 start every shard at the total capacity"
+                "the merged filter's rate could reach {rate:.1e}, which is too high: \
+                 give every shard the capacity of the whole"
+            ),
+            Self::ClockAhead { seconds } => write!(
+                f,
+                "one filter's clock is {seconds} seconds ahead of this machine's, so a merge would expire the other's keys early"
             ),
             Self::RemovalUnsound => f.write_str(
-                "this filter has skipped keys that seemed present (first_seen or dedup), \
-                 so removing one could lose another",
+                "keys cannot be removed after first_seen or dedup: those skip keys that seem present, \
+                 so removing a skipped key would take out another",
             ),
             Self::Absent { index } => write!(f, "the key at index {index} is certainly not in the filter"),
             #[cfg(feature = "foreign")]

@@ -100,6 +100,10 @@ fn all_levels_agree() {
         }
         let expiring = ExpiringFilter::builder().window(Duration::from_secs(16)).capacity(capacity - 6199).rate(rate);
         assert_levels_agree(expiring, || exercise_expiring(expiring));
+        assert_levels_agree("frozen", || {
+            let filter = FrozenFilter::<u64>::from_keys((0..capacity).chain(0..99), rate).unwrap();
+            (filter.to_bytes().unwrap(), Vec::from_iter(filter.contains_iter(capacity - 5000..capacity + 15_003)))
+        });
         let atomic = AtomicBloomFilter::builder().capacity(capacity).rate(rate);
         let concurrent = ConcurrentCuckooFilter::builder().capacity(capacity).rate(rate);
         assert_levels_agree(atomic, || (exercise_shared(atomic), exercise_shared(concurrent)));

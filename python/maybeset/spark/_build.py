@@ -20,7 +20,7 @@ from pyspark.sql import DataFrame
 from .. import _native
 from .._base import Mergeable, Quantity
 from .._errors import Error
-from .._kinds import BloomFilter, GrowingCuckooFilter
+from .._kinds import BloomFilter, ExpiringFilter, GrowingCuckooFilter, ScalableBloomFilter
 from . import _parcels
 from ._keys import Columns, KeyColumn
 from ._limits import Limit, build_limit
@@ -68,8 +68,8 @@ def build(
         LimitError: The filter is too large for Spark's memory settings.
     """
     given: object = kind
-    if isinstance(given, type) and not issubclass(given, Mergeable):
-        raise TypeError(f"a {given.__name__} cannot be built in shards: collect the keys, and pass them to the class")
+    if isinstance(given, type) and (not issubclass(given, Mergeable) or issubclass(given, ExpiringFilter)):
+        raise TypeError(f"Spark cannot build the kind {given.__name__}: collect the keys, and build it on the driver")
     field = KeyColumn.of(df, column)
     capacity = None if capacity is None else _native.count("capacity", capacity)
     settings["keys"] = settings.get("keys") or field.key_type
@@ -86,7 +86,7 @@ def build(
         make=functools.partial(kind, rate=rate, **{**settings, "seed": trial.seed}),
         capacity=capacity or 0,
         # Shards that doubled would give answers, and refuse merges, according to where the keys fell.
-        counts_rows=capacity is None or isinstance(trial, GrowingCuckooFilter),
+        counts_rows=capacity is None or isinstance(trial, GrowingCuckooFilter | ScalableBloomFilter),
         limit=limit,
     )
     combined = _parcels.spread(_parcels.start(keys, recipe.read), recipe.combine)

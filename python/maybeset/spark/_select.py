@@ -52,7 +52,7 @@ def drop(df: DataFrame, column: Columns, filter: Filter) -> DataFrame:
 
 def _matches(df: DataFrame, column: Columns, filter: Filter, nan_matches: bool) -> Column:
     field = KeyColumn.of(df, column)
-    keys, kind = field.read(filter.key_type), field.type
+    keys = field.read(filter.key_type)
     fetch = _share(df.sparkSession, filter)
 
     def contains(keys: pa.Array | pd.Series) -> NDArray[np.bool_]:

@@ -29,8 +29,8 @@ pub struct Merge {
     #[arg(short, long, value_name = "FILTER")]
     output: PathBuf,
 
-    /// The higher rate that a merge of filters that grow may come to, which the result records. For a Parquet,
-    /// Guava or Spark filter, the rate that it was built for
+    /// Let the result have this higher rate, since the rates of filters that grow add up. For Parquet, Guava or
+    /// Spark filters, this is the rate that they were built for
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     rate: Option<f64>,
 
@@ -49,7 +49,6 @@ impl Merge {
         self.shards.iter().try_for_each(|shard| target.check_may_read(shard))?;
         let (first, rest) = self.shards.split_first().context("no filter to merge")?;
         let mut merged = store::read(first)?;
-        clock::check_not_ahead(&merged, first)?;
         let promised = match merged.plan().filter(|plan| plan.kind().grows()) {
             Some(plan) => Some(self.rate.unwrap_or(plan.rate())),
             None => Promise { rate: self.rate }.bind(&mut merged, first).map(|()| None)?,
@@ -58,7 +57,6 @@ impl Merge {
         let mut rate = promised;
         for path in rest {
             let (shard, watch) = store::open(path)?;
-            clock::check_not_ahead(&shard, path)?;
             merge(&mut merged, &shard, &mut rate).map_err(|cause| {
                 anyhow!("cannot merge {} into {}: {}", path.display(), first.display(), explain(cause, &merged))
             })?;
@@ -78,6 +76,7 @@ impl Merge {
 
 /// Merges a shard. If the kind grows it has a `rate`, which is raised as far as that takes.
 fn merge(merged: &mut AnyFilter, shard: &AnyFilter, rate: &mut Option<f64>) -> maybeset::Result<()> {
+    merged.check_clocks(shard, clock::now())?;
     let Some(rate) = rate else { return merged.merge(shard) };
     match merged.merge_at_rate(shard, *rate) {
         Err(Error::MergeBreaksRate { rate: needed }) if needed > *rate && needed < 1.0 => {
@@ -101,7 +100,10 @@ fn explain(cause: Error, merged: &AnyFilter) -> String {
             format!("{}; build every shard with {TOTAL}{}", output::full(capacity), promise::advice(merged))
         }
         Error::MergeBreaksRate { .. } => format!("{cause}, with --capacity"),
-        Error::Limit { .. } => format!("{cause}; name first a filter that was made with more --memory, or with none"),
+        Error::ClockAhead { .. } => format!("{cause}; `maybeset info` shows each one's last change"),
+        Error::Limit { .. } => {
+            format!("{cause}; the result keeps the first filter's --memory, so put one with a higher limit first")
+        }
         _ => cause.to_string(),
     }
 }

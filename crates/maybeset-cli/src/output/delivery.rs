@@ -8,6 +8,17 @@ pub fn await_delivery() -> Result<()> {
     wait().map_err(super::failure)
 }
 
+/// Whether standard output is a pipe that still holds some of what was written.
+pub fn is_unread() -> bool {
+    #[cfg(unix)]
+    if let Ok(stdout) = same_file::Handle::stdout() {
+        let is_pipe = |file: std::fs::Metadata| std::os::unix::fs::FileTypeExt::is_fifo(&file.file_type());
+        return stdout.as_file().metadata().is_ok_and(is_pipe)
+            && rustix::io::ioctl_fionread(stdout.as_file()).is_ok_and(|bytes| bytes > 0);
+    }
+    false
+}
+
 fn wait() -> std::io::Result<()> {
     use std::io::ErrorKind::{InvalidInput, Unsupported};
 

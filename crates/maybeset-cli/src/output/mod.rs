@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Error, Result};
 
-pub use delivery::await_delivery;
+pub use delivery::{await_delivery, is_unread};
 pub use printer::{Labels, Printer};
 
 /// Whoever was reading our output has stopped, as `head` does. It ends the run without a message.

@@ -46,6 +46,17 @@ fn a_stopped_run_with_checkpoints_records_what_it_printed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_stalled_reader_does_not_put_a_signal_off_for_ever() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list", keys(0..500_000));
+    let mut child = sandbox.spawn("dedup list --state f --save-every 10m");
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    stop(&mut child, Signal::TERM);
+    assert!(!sandbox.files().contains(&"f".into()));
+}
+
+#[test]
 fn a_stopped_run_leaves_no_part_of_its_output_file() {
     let sandbox = Sandbox::new();
     let mut child = sandbox.spawn("dedup --state f -o out");

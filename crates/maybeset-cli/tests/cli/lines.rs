@@ -86,6 +86,8 @@ fn lines_never_run_together() {
     sandbox.run("dedup", list.replace('\n', "\r") + "k0\n").prints(&list);
     sandbox.refuses("build -o f", "a\nb\rc\n", &["standard input:2:", "CR"]);
     sandbox.refuses("build -o f", "\u{feff}a\nb\u{feff}c\n", &["standard input:2:", "byte-order mark"]);
+    sandbox.refuses("check f", "b\nb\ra\n", &["standard input:2:", "CR"]);
+    sandbox.run("check f --field 1", "b\na 50%\r100%\n").prints("a 50%\r100%\n");
     sandbox.finds("--json k", "{}\n{\r\"k\":\"a\u{feff}b\"}\n", &["a\u{feff}b"]);
     sandbox.run("dedup", "50%\r100%\n").prints("50%\r100%\n");
 }

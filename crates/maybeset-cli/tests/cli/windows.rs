@@ -47,10 +47,10 @@ fn a_state_from_the_future_loses_nothing_and_says_so() {
     let sandbox = Sandbox::new();
     aged(&sandbox, "f", &[("a", -600)]);
     let outcome = sandbox.shell("printf 'a\\nb\\nb\\n' | maybeset dedup --state f 2>&1");
-    assert!(outcome.text().contains("ahead of this machine's") && outcome.text().ends_with("expires\nb\n"));
+    assert!(outcome.text().contains("ahead of this machine's") && outcome.text().ends_with("catches up\nb\n"));
     aged(&sandbox, "here", &[("c", 0)]);
     for shards in ["here f", "f here"] {
-        sandbox.run(&format!("merge {shards} -o both"), "").fails_with(&["f: its clock", "early"]);
+        sandbox.run(&format!("merge {shards} -o both"), "").fails_with(&["seconds ahead", "early"]);
     }
 }
 

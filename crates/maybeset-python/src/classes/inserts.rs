@@ -5,12 +5,12 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 
 use super::Queries;
-use crate::clock::{Now, check_clocks_agree};
+use crate::clock::{Now, system_time};
 use crate::column::{self, Batch};
 use crate::error::{raise, raise_at, reserve, with_message};
 use crate::key::with_key;
 use crate::progress::{Signals, after_rows, after_whole, record};
-use crate::shared::{Shared, release_if};
+use crate::shared::{Gil, Leased, Shared, release_if};
 
 /// A filter that takes keys.
 #[pyclass(frozen, subclass, extends = Queries, module = "maybeset._native")]
@@ -52,10 +52,12 @@ impl Inserts {
     /// `rate` that accepts it, which the filter then promises.
     #[pyo3(signature = (other, *, rate=None))]
     fn merge(&self, py: Python<'_>, other: &Queries, rate: Option<f64>) -> PyResult<()> {
-        check_clocks_agree([&self.0, &other.0].map(|filter| filter.read(py, AnyFilter::clock)))?;
-        let merge = |ours: &mut AnyFilter, theirs: &AnyFilter| match rate {
-            Some(rate) => ours.merge_at_rate(theirs, rate),
-            None => ours.merge(theirs),
+        let merge = |ours: &mut AnyFilter, theirs: &AnyFilter| {
+            ours.check_clocks(theirs, system_time())?;
+            match rate {
+                Some(rate) => ours.merge_at_rate(theirs, rate),
+                None => ours.merge(theirs),
+            }
         };
         let refuse = |cause| match cause {
             Error::MergeBreaksRate { rate: needed } if needed < 1.0 && rate.is_none_or(|rate| rate < needed) => {
@@ -113,24 +115,25 @@ impl Inserts {
     /// The body of `first_seen`. Whatever happens, `mask` ends with an answer for each row that was taken.
     fn mark_new(&self, keys: &Bound<'_, PyAny>, now: Now, mask: &mut Vec<bool>) -> PyResult<()> {
         self.0.check_rate_was_chosen("first_seen")?;
-        // Every key is checked first. Failing later would leave keys seen that nobody was told were new.
-        let mut batches = Vec::new();
-        column::read(keys, &self.0, None, |_, _, batch| {
-            reserve(&mut batches, 1).map(|()| batches.push(batch.clone()))
-        })?;
-        reserve(mask, batches.last().map_or(0, Batch::end))?;
-        let (leased, mut signals) = (self.0.lease(keys.py()), Signals::default());
-        release_if(batches.len() > 1, Some(keys.py()), |gil| {
-            batches.iter().try_for_each(|batch| {
-                signals.check(gil)?;
-                let insert = |keys: &_, new: &mut _| {
-                    leased.write(gil, |filter| now.advanced(filter).map_err(at_first)?.first_seen(keys, new))
-                };
-                batch.answer(mask, true, insert)?.map_err(|BatchError { inserted, cause }| {
-                    mask.truncate(batch.row_of(inserted));
-                    raise_at(mask.len(), cause)
-                })
+        let mut take = |leased: &Leased<'_>, gil: Gil<'_>, batch: &Batch| {
+            let insert = |keys: &_, new: &mut _| {
+                leased.write(gil, |filter| now.advanced(filter).map_err(at_first)?.first_seen(keys, new))
+            };
+            batch.answer(mask, true, insert)?.map_err(|BatchError { inserted, cause }| {
+                mask.truncate(batch.row_of(inserted));
+                raise_at(mask.len(), cause)
             })
+        };
+        // Every key is checked first. Failing later would leave keys seen that nobody was told were new.
+        let mut held = Vec::new();
+        column::read(keys, &self.0, None, |leased, gil, batch| match held.is_empty() && batch.cannot_fail() {
+            true => take(leased, gil, batch),
+            false => reserve(&mut held, 1).map(|()| held.push(batch.clone())),
+        })?;
+
+        let (leased, mut signals) = (self.0.lease(keys.py()), Signals::default());
+        release_if(held.len() > 1, Some(keys.py()), |gil| {
+            held.iter().try_for_each(|batch| signals.check(gil).and_then(|()| take(&leased, gil, batch)))
         })
     }
 }

@@ -17,11 +17,13 @@ pub struct Batch {
     first_row: usize,
     /// Whether it is one field of a key, in which a null is a value like any other.
     is_field: bool,
+    /// Whether the whole column is one array of integers.
+    pub(super) is_of_integers: bool,
 }
 
 impl From<KeyBatch> for Batch {
     fn from(keys: KeyBatch) -> Self {
-        Self { keys, nulls: Vec::new(), first_row: 0, is_field: false }
+        Self { keys, nulls: Vec::new(), first_row: 0, is_field: false, is_of_integers: false }
     }
 }
 
@@ -40,6 +42,11 @@ impl Batch {
     #[inline]
     pub fn len(&self) -> usize {
         self.keys.len() + self.nulls.len()
+    }
+
+    /// Whether every row of its column, read or not, is certain to be a key or a null.
+    pub fn cannot_fail(&self) -> bool {
+        self.is_of_integers && self.keys.encoding() == Encoding::Integer
     }
 
     /// The row of the column that comes after these.

@@ -129,7 +129,10 @@ impl Reader<'_, '_> {
     fn numbers<T: Number + Element>(&mut self, array: &Bound<'_, PyAny>, mask: &Mask<'_>) -> PyResult<()> {
         let numbers = array.cast::<PyArray1<T>>()?.try_readonly()?;
         match numbers.as_slice() {
-            Ok(slice) => self.masked(array.py(), slice, mask),
+            Ok(slice) => {
+                self.batch.is_of_integers = T::IS_INTEGER;
+                self.masked(array.py(), slice, mask)
+            }
             Err(_) => self.masked(array.py(), numbers.as_array(), mask),
         }
     }

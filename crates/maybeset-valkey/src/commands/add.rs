@@ -12,7 +12,7 @@ use crate::server::{Arg, Context, Part};
 use crate::value::{Added, Adding, Family, Recipe};
 
 fn publish_creation(context: &mut Context, name: &Arg, recipe: &Recipe) {
-    let (command, arguments) = (recipe.notes.family.pick(c"bf.reserve", c"cf.reserve"), recipe.arguments());
+    let (command, arguments) = (recipe.notes.family.reserve(), recipe.arguments());
     let key = Part::Given(slice::from_ref(name));
     context.replicate(command, &[key].into_iter().chain(arguments.split(' ').map(Part::Text)).collect::<Vec<_>>());
 }
@@ -26,7 +26,7 @@ pub fn reserve(context: &mut Context, name: &Arg, recipe: Recipe) -> Result<()> 
     key.create(recipe.build(role)?);
     drop(key);
     publish_creation(context, name, &recipe);
-    context.announce(name, family.pick(c"bf.reserve", c"cf.reserve"));
+    context.announce(name, family.reserve());
     context.reply_status(c"OK");
     Ok(())
 }
@@ -58,14 +58,18 @@ fn add(context: &mut Context, name: &Arg, insert: &Insert<'_>, adding: Adding) -
     if let Some(time) = added.advanced_to {
         context.replicate(clock::ADVANCE, &[key(), Part::Text(&time.as_nanos().to_string())]);
     }
-    if added.has_changed && added.refusal.is_none() {
+    // A replica must store what we did, even where it seems present there, or a later delete would take out another item.
+    let skips = family == Family::Cuckoo && adding == Adding::IfNew;
+    if added.has_changed && added.refusal.is_none() && !skips {
         context.replicate_verbatim();
     } else if added.has_changed {
-        let command = family.pick(c"bf.insert", if adding == Adding::IfNew { c"cf.insertnx" } else { c"cf.insert" });
-        context.replicate(command, &[key(), Part::Text("ITEMS"), Part::Given(&items[..added.answers.len()])]);
+        let stored = items.iter().zip(&added.answers).filter(|&(_, &is_added)| is_added || !skips);
+        let stored = stored.map(|(item, _)| Part::Given(slice::from_ref(item)));
+        let parts = Vec::from_iter([key(), Part::Text("ITEMS")].into_iter().chain(stored));
+        context.replicate(family.pick(c"bf.insert", c"cf.insert"), &parts);
     }
     if is_new {
-        context.announce(name, family.pick(c"bf.reserve", c"cf.reserve"));
+        context.announce(name, family.reserve());
     }
     if added.has_changed {
         context.announce(name, family.pick(c"bf.add", c"cf.add"));

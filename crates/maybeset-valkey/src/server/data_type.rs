@@ -140,7 +140,7 @@ fn boxed<T>(value: Option<T>) -> *mut c_void {
 extern "C" fn load<T: Stored>(io: *mut RedisModuleIO, version: c_int) -> *mut c_void {
     let loaded = guarded(|| match version {
         VERSION => T::load(&mut Snapshot(io)),
-        _ => Err(Error::of("ERR it comes from a newer release")),
+        _ => Err(format!("ERR it was stored in format {version}, by a newer release").into()),
     });
     boxed(loaded.inspect_err(|error| warn(&format!("cannot load a filter: {}", error.0))).ok())
 }

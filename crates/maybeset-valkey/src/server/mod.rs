@@ -62,6 +62,11 @@ fn server_flags() -> u32 {
     unsafe { api!(RedisModule_GetContextFlags)(std::ptr::null_mut()) as u32 }
 }
 
+/// Whether the server is reading a whole snapshot or append-only file.
+pub fn is_loading() -> bool {
+    server_flags() & (raw::REDISMODULE_CTX_FLAGS_LOADING | raw::REDISMODULE_CTX_FLAGS_ASYNC_LOADING) != 0
+}
+
 /// Fails, saying what the server refused, unless its `status` is good.
 fn check(status: c_int, what: &str) -> Result<()> {
     if status == OK { Ok(()) } else { Err(format!("the server refused {what}").into()) }

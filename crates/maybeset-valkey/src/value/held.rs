@@ -17,8 +17,9 @@ pub(super) enum Held {
     Lost,
 }
 
-const LOST: Error =
-    Error::of("ERR the filter missed a change on this server, whose log says why: delete it, or copy it again");
+const LOST: Error = Error::of(
+    "ERR this server's copy of the filter is incomplete (see its log): sync the replica again, or delete the key",
+);
 
 impl Held {
     pub(super) fn of(filter: AnyFilter) -> Self {

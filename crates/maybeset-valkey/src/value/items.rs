@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use maybeset::{AnyFilter, AnyKey, BatchError, Encoding, KeyBatch};
+use maybeset::{AnyFilter, AnyKey, BatchError, Encoding, KeyBatch, Kind};
 
 use super::limits::{limited, within};
 use super::{Held, Value};
@@ -67,6 +67,8 @@ fn insert(
     role: Role,
 ) -> Result<Result<(), (BatchError, Option<Error>)>> {
     let (kind, holds) = (filter.kind(), Some(filter.memory_bytes()));
+    // A counting filter that is refused memory gives up a count in silence, which no replica would repeat.
+    let role = if kind == Kind::Counting { Role::Replays } else { role };
     Ok(match adding {
         Adding::Always => within(role, holds, || filter.insert_many(keys)),
         Adding::IfNew if kind.expires() => {
@@ -171,7 +173,11 @@ impl Value {
     /// Moves to the smallest table that holds the items.
     pub fn compact(&mut self, role: Role) -> Result<()> {
         self.dump.note_change();
-        self.held.change(|filter| limited(role, None, || filter.shrink_to_fit()))
+        let outcome = self.held.change(|filter| limited(role, None, || filter.shrink_to_fit()));
+        if let (Role::Replays, Err(cause)) = (role, &outcome) {
+            self.held = Held::out_of_step(cause);
+        }
+        outcome
     }
 
     /// Repeats a primary's move of the filter's clock.

@@ -39,6 +39,10 @@ impl Family {
         if self == Self::Bloom { bloom } else { cuckoo }
     }
 
+    pub fn reserve(self) -> &'static CStr {
+        self.pick(c"bf.reserve", c"cf.reserve")
+    }
+
     pub fn loadchunk(self) -> &'static CStr {
         self.pick(c"bf.loadchunk", c"cf.loadchunk")
     }

@@ -1,4 +1,6 @@
 //! Making a filter.
+//!
+//! Append-only files and replicas repeat a `RESERVE` and its items, so a recipe must always make the same filter.
 
 use std::time::Duration;
 

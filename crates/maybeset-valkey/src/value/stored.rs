@@ -6,19 +6,22 @@
 //! | notes | the file, in pieces | (empty) | state |
 //! ```
 //!
-//! The state of a whole filter is the published time, as a little-endian word. Otherwise it is `loading` or `lost`.
+//! The state of a whole filter is a little-endian word: the published time if it expires, and otherwise 0.
+//! Any other is `loading` or `lost`.
 
 use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
+use maybeset::AnyFilter;
+
 use super::dump::CHUNK_BYTES;
 use super::items::set_clock;
 use super::limits::limited;
-use super::upload::{MAGIC, Upload};
+use super::upload::Upload;
 use super::{Held, NOTES, Notes, Value};
 use crate::clock;
 use crate::error::{Error, Result};
-use crate::server::{Log, Role, Snapshot, Stored};
+use crate::server::{Log, Role, Snapshot, Stored, is_loading};
 
 const LOADING: &[u8] = b"loading";
 const LOST: &[u8] = b"lost";
@@ -45,7 +48,7 @@ impl Value {
         let written = match &self.held {
             Held::Loading(upload) => pieces.write_all(upload.bytes()),
             // An append-only file then makes a key that is being loaded, and so gives no answers either.
-            Held::Lost => pieces.write_all(&MAGIC[..1]),
+            Held::Lost => pieces.write_all(&AnyFilter::SIGNATURE[..1]),
             _ => return self.inspect(|filter| Ok(filter.write_to(pieces)?)),
         };
         Ok(written.and_then(|()| pieces.flush()).map_err(maybeset::Error::from)?)
@@ -57,12 +60,14 @@ impl Stored for Value {
         snapshot.write(&self.notes.encode());
         let written = self.each_piece(|piece| snapshot.write(piece));
         snapshot.write(&[]);
+        // Not the present time: the writes that follow a fork may be from before it.
+        let time = self.inspect(|filter| Ok(filter.clock().map_or(0, |_| clock::published().as_nanos() as u64)));
         match self.held {
             Held::Loading(_) => snapshot.write(LOADING),
-            _ if written.is_err() => snapshot.write(LOST),
-            Held::Lost => snapshot.write(LOST),
-            // Not the present time: the writes that follow a fork may be from before it.
-            _ => snapshot.write(&(clock::published().as_nanos() as u64).to_le_bytes()),
+            _ => match time.ok().filter(|_| written.is_ok()) {
+                Some(time) => snapshot.write(&time.to_le_bytes()),
+                None => snapshot.write(LOST),
+            },
         }
         written
     }
@@ -70,13 +75,19 @@ impl Stored for Value {
     fn load(snapshot: &mut Snapshot) -> Result<Self> {
         const DAMAGED: Error = Error::of("ERR the value is damaged");
         let (notes, role) = (snapshot.read(Notes::decode)?, Role::of_server());
-        let (mut upload, mut filter) = (Upload::default(), None);
+        let (mut upload, mut pushed) = (Upload::default(), Ok(None));
         while snapshot.read(|piece| {
-            if !piece.is_empty() {
-                filter = upload.push(piece, notes.family, role)?;
+            if !piece.is_empty() && pushed.is_ok() {
+                pushed = upload.push(piece, notes.family, role);
             }
             Ok(!piece.is_empty())
         })? {}
+        let filter = match pushed {
+            Ok(filter) => filter,
+            // A snapshot can be loaded again, but a replica gets a `RESTORE` only once.
+            Err(cause) if is_loading() => return Err(cause),
+            Err(cause) => return snapshot.read(|_| Self::made(Err(cause), notes.family, role)),
+        };
         let held = snapshot.read(|state| match (state, filter) {
             (LOST, _) => Ok(Held::Lost),
             (LOADING, None) if !upload.bytes().is_empty() => Ok(Held::Loading(upload)),
@@ -109,15 +120,14 @@ impl Stored for Value {
     fn copy(&mut self) -> Result<Self> {
         let role = Role::of_server();
         let held = match &self.held {
-            Held::Lost => Held::Lost,
+            Held::Lost => Ok(Held::Lost),
             Held::Loading(upload) => {
                 let mut copy = Upload::default();
-                copy.push(upload.bytes(), self.notes.family, role)?;
-                Held::Loading(copy)
+                copy.push(upload.bytes(), self.notes.family, role).map(|_| Held::Loading(copy))
             }
-            _ => Held::of(self.inspect(|filter| limited(role, None, || filter.try_clone()))?),
+            _ => self.inspect(|filter| limited(role, None, || filter.try_clone())).map(Held::of),
         };
-        Ok(Self::new(held, self.notes))
+        Self::made(held.map(|held| Self::new(held, self.notes)), self.notes.family, role)
     }
 
     fn memory(&mut self) -> usize {

@@ -8,8 +8,8 @@ use crate::clock;
 use crate::error::{EXISTS, Error, Result};
 use crate::server::Role;
 
-pub(super) const MAGIC: &[u8] = b"\x89MBS\r\n\x1a\n";
-const HEADER_BYTES: usize = 128;
+/// More than any header takes.
+const HEAD_BYTES: usize = 1024;
 
 /// The start of a file.
 #[derive(Default)]
@@ -21,16 +21,12 @@ pub(super) struct Upload {
 
 /// The length of a file that starts like this, if that is enough to say.
 fn file_len(head: &[u8]) -> Result<Option<u64>> {
-    if !head.iter().zip(MAGIC).all(|(found, expected)| found == expected) {
-        return Err(Error::of(
-            "ERR the data is not a maybeset file. A dump from another Bloom module cannot be loaded",
-        ));
-    }
-    let Some(header) = head.get(..HEADER_BYTES) else { return Ok(None) };
-    match AnyFilter::from_bytes(header) {
-        Err(maybeset::Error::Format(FormatError::Length { expected, .. })) => Ok(Some(expected)),
-        other => Err(other.err().unwrap_or(FormatError::NotAFilter.into()).into()),
-    }
+    AnyFilter::file_bytes_of(head).map_err(|cause| match cause {
+        maybeset::Error::Format(FormatError::NotAFilter) => {
+            Error::of("ERR the data is not a maybeset file. A dump from another Bloom module cannot be loaded")
+        }
+        cause => cause.into(),
+    })
 }
 
 impl Upload {
@@ -43,13 +39,13 @@ impl Upload {
     }
 
     pub(super) fn unfinished(&self) -> Error {
-        format!("ERR the filter is still being loaded: LOADCHUNK has had its first {} bytes", self.bytes.len()).into()
+        format!("ERR the filter is still being loaded: {} bytes have come so far", self.bytes.len()).into()
     }
 
     /// Adds the next bytes, and returns the filter if they complete it. A failure changes nothing.
     pub(super) fn push(&mut self, chunk: &[u8], family: Family, role: Role) -> Result<Option<AnyFilter>> {
         let (had, end) = (self.bytes.len(), (self.bytes.len() + chunk.len()) as u64);
-        let head = || self.bytes.iter().chain(chunk).take(HEADER_BYTES).copied().collect::<Vec<_>>();
+        let head = || self.bytes.iter().chain(chunk).take(HEAD_BYTES).copied().collect::<Vec<_>>();
         let len = self.len.map_or_else(|| file_len(&head()), |len| Ok(Some(len)))?;
         match len {
             Some(expected) if end > expected => {
@@ -92,7 +88,7 @@ impl Value {
             Some(0) => &mut fresh,
             Some(start) if start == had => &mut *upload,
             // RedisBloom numbers its header 1.
-            None if end == 1 && !chunk.starts_with(MAGIC) => {
+            None if end == 1 && !chunk.starts_with(&AnyFilter::SIGNATURE) => {
                 return Err(Error::of(
                     "ERR this is a dump from RedisBloom, whose hash is not ours: add the items again",
                 ));

@@ -6,15 +6,15 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use super::batch::check_native;
-use super::sniff::{Sniffed, sniff};
+use super::sniff::{Sniffed, known_kind, sniff};
 use super::{AnyFilter, KeyBatch, Kind};
 #[cfg(feature = "foreign")]
 use crate::compat::foreign::{self, ForeignFilter};
 use crate::compat::psc1::{self, LayeredCuckooFilter};
-use crate::container::{Decode, Encode, Sink, Source, Store};
+use crate::container::{Decode, Encode, Sink, Source, Store, header};
 use crate::cuckoo::expiring::{nanoseconds, saturating_nanoseconds, tick_of};
 use crate::encoding::Encoding;
-use crate::error::{BatchError, Error, Result, Setting};
+use crate::error::{BatchError, Error, FormatError, Result, Setting};
 use crate::frozen::REBUILD;
 use crate::key::{AnyKey, Hashing, Key};
 use crate::sizing::{Builder, Plan, check_rate};
@@ -390,6 +390,17 @@ impl AnyFilter {
         self.planned()?.clock().map(Duration::from_nanos)
     }
 
+    /// Fails with [`Error::ClockAhead`] if a merge with `other` would expire keys early. It would if one filter's
+    /// clock is more than five seconds past both `now` and the other's, since a merge takes the later clock.
+    #[inline]
+    pub fn check_clocks(&self, other: &Self, now: Duration) -> Result<()> {
+        /// How far apart the clocks of well-kept machines may be.
+        const ALLOWED_SECONDS: u64 = 5;
+        let Some((ours, theirs)) = self.clock().zip(other.clock()) else { return Ok(()) };
+        let seconds = ours.max(theirs).saturating_sub(ours.min(theirs).max(now)).as_secs();
+        if seconds > ALLOWED_SECONDS { Err(Error::ClockAhead { seconds }) } else { Ok(()) }
+    }
+
     /// The step in which its keys expire: an eighth of the window. Between two multiples of it, all times are alike.
     #[inline]
     pub fn tick(&self) -> Option<Duration> {
@@ -415,6 +426,28 @@ impl AnyFilter {
 
 /// Files.
 impl AnyFilter {
+    /// The bytes that every file in our own format starts with.
+    pub const SIGNATURE: [u8; 8] = header::MAGIC;
+
+    /// The length of the file in our own format that starts with `head`, or `None` if that is too little to tell.
+    ///
+    /// ```
+    /// use maybeset::{AnyFilter, BloomFilter};
+    ///
+    /// let file = BloomFilter::<u64>::new(1000, 0.01)?.to_bytes()?;
+    /// assert_eq!(AnyFilter::file_bytes_of(&file[..200])?, Some(file.len() as u64));
+    /// assert_eq!(AnyFilter::file_bytes_of(&file[..5])?, None);
+    /// assert!(AnyFilter::file_bytes_of(b"text").is_err());
+    /// # Ok::<(), maybeset::Error>(())
+    /// ```
+    #[inline]
+    pub fn file_bytes_of(head: &[u8]) -> Result<Option<u64>> {
+        if !head.iter().zip(&Self::SIGNATURE).all(|(found, expected)| found == expected) {
+            return Err(FormatError::NotAFilter.into());
+        }
+        (head.len() >= header::HEADER_BYTES).then(|| known_kind(head)?.file_len(head)).transpose()
+    }
+
     store_methods!(
         Untyped,
         "let mut filter = maybeset::AnyFilter::from(maybeset::BloomFilter::<u64>::from_keys([5], 0.01)?);"

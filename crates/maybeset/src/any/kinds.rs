@@ -57,6 +57,15 @@ macro_rules! kinds {
                 }
             }
 
+            #[cfg(feature = "alloc")]
+            #[inline]
+            pub(super) fn file_len(self, head: &[u8]) -> Result<u64> {
+                match self {
+                    $(Self::$kind => native::file_len::<$header>(head),)*
+                    Self::Layered | $(Self::$format)|* => Err(FormatError::NotAFilter.into()),
+                }
+            }
+
             pub(super) const fn format(self) -> Option<Format> {
                 match self {
                     $(Self::$kind)|* | Self::Layered => None,

@@ -8,7 +8,7 @@ use crate::raw::{read_word, write_word};
 /// As in PNG: not text, and visibly changed by any transfer that treats it as text.
 pub(crate) const MAGIC: [u8; 8] = *b"\x89MBS\r\n\x1a\n";
 /// Two cache lines, so that a mapped table starts on one.
-pub(super) const HEADER_BYTES: usize = 128;
+pub(crate) const HEADER_BYTES: usize = 128;
 
 const VERSION: u16 = 1;
 /// XXH3 for bytes and SplitMix64 for integers.

@@ -75,6 +75,12 @@ fn admit<S: Stored>(header: &Header, load: Load) -> Result<S> {
     load.check_bytes(stored.file_len()).map(|()| stored)
 }
 
+/// The length of the file of the kind `S` that starts with this header.
+#[cfg(feature = "alloc")]
+pub(crate) fn file_len<S: Stored>(head: &[u8]) -> Result<u64> {
+    admit(&Header::decode(head)?, Load::new()).map(|stored: S| stored.file_len())
+}
+
 fn verify(header: &Header, stored: &impl Stored, sections: Sections<&[u8]>, checksum: &[u8]) -> Result<()> {
     let mut sum = Xxh3Default::new();
     sum.update(&header.encode()?);

@@ -108,8 +108,8 @@ fn instant(text: &[u8]) -> Result<i128> {
 }
 
 #[cfg(feature = "jiff")]
-pub(crate) fn date(text: &[u8]) -> Result<i64> {
-    day_of(instant(text.trim_ascii()).map_err(|_| Error::InvalidKey("not a date written as YYYY-MM-DD"))?)
+fn date(text: &[u8]) -> Result<i64> {
+    day_of(instant(text).map_err(|_| Error::InvalidKey("not a date written as YYYY-MM-DD"))?)
 }
 
 /// The day that starts at an instant. pandas has no dates, and keeps them so.

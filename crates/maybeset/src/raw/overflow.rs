@@ -140,6 +140,14 @@ impl Overflow {
         self.counts.try_reserve(more, |&(entry, _)| hash(entry)).map_err(|_| Error::OutOfMemory { bytes })
     }
 
+    /// Makes sure that one more entry will need no memory, unless that takes more than `room` bytes in all.
+    pub(crate) fn make_room(&mut self, room: Option<u64>) -> Result<()> {
+        match room.filter(|&room| self.peak_with_one_more() as u64 > room) {
+            Some(limit) => Err(Error::Limit { limit, unit: "bytes" }),
+            None => self.reserve(1),
+        }
+    }
+
     /// Counts more copies of an entry, and says whether the entry is new.
     pub(crate) fn add(&mut self, entry: Entry, copies: u64) -> Result<bool> {
         self.add_within(entry, copies, None)
@@ -152,10 +160,7 @@ impl Overflow {
             *count = count.saturating_add(copies);
             return Ok(false);
         }
-        if let Some(limit) = room.filter(|&room| self.peak_with_one_more() as u64 > room) {
-            return Err(Error::Limit { limit, unit: "bytes" });
-        }
-        self.reserve(1)?;
+        self.make_room(room)?;
         self.counts.insert_unique(hash(entry), (entry, copies), |&(entry, _)| hash(entry));
         self.markers |= lowest_bit(entry.value);
         Ok(true)

@@ -1,6 +1,7 @@
 //! Saving and loading, and damage of every sort.
 
 use std::fs;
+use std::time::Duration;
 
 use maybeset::*;
 
@@ -8,8 +9,14 @@ use crate::*;
 
 /// A small file of each kind, with an overflow where the kind has one.
 fn small_files() -> impl Iterator<Item = Vec<u8>> {
-    Kind::PLANNED.into_iter().map(|kind| {
-        let mut filter = AnyFilter::builder(kind, Encoding::Integer).capacity(40).build().unwrap();
+    Kind::NATIVE.into_iter().map(|kind| {
+        let builder = AnyFilter::builder(kind, Encoding::Integer).capacity(40);
+        let builder = if kind.expires() { builder.window(Duration::from_secs(60)) } else { builder };
+        let mut filter = builder.build().unwrap();
+        if kind == Kind::Frozen {
+            return builder.freeze(batch(&filter, 0..26)).unwrap().to_bytes().unwrap();
+        }
+        filter.advance(Duration::from_secs(1000)).unwrap();
         (0..40).for_each(|key| filter.insert(AnyKey::Integer(key.min(25))).unwrap());
         filter.to_bytes().unwrap()
     })
@@ -85,6 +92,10 @@ fn a_mapped_filter_never_changes_its_file() {
         #[allow(unsafe_code)]
         let map = || unsafe { AnyFilter::map(&path) }.unwrap();
         let (mut changed, untouched) = (map(), map());
+        if changed.kind() == Kind::Frozen {
+            assert_eq!(hits(&untouched, 0..26), 26);
+            continue;
+        }
         changed.clear().unwrap();
         assert_eq!(fs::read(&path).unwrap(), file);
         changed.save(&path).unwrap();

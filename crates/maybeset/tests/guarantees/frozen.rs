@@ -35,6 +35,8 @@ fn shards_give_the_same_bytes_in_any_order_and_on_any_threads() {
     let (builder, len) = (Frozen::builder().rate(1e-3), 4_300_000);
     let filter = builder.freeze(0..len).unwrap();
     let bytes = filter.to_bytes().unwrap();
+    // A sample of several shards would be too large to keep, so its checksum stands for it.
+    assert_eq!(u64::from_le_bytes(*bytes.last_chunk().unwrap()), 1_558_298_835_055_623_761);
     assert!(
         finds_all(&FilterView::new(&bytes).unwrap(), 0..len) && (0..len).step_by(99).all(|key| filter.contains(&key))
     );

@@ -116,6 +116,28 @@ fn the_memory_limit_is_an_error_that_keeps_every_key() {
     }
 }
 
+/// The key that doubles the table also needs the overflow, which is full at some of these sizes.
+#[test]
+fn a_refused_key_never_leaves_the_table_doubled() {
+    let mut outcomes = [0; 2];
+    for (hot, limit) in (50..60).flat_map(|hot| (5000..12_000).step_by(250).map(move |limit| (hot, limit))) {
+        let mut filter = Growing::builder().capacity(400).memory_limit(limit).build().unwrap();
+        let (capacity, mut repeats) = (filter.capacity(), (0..hot).flat_map(|key| [key; 20]).chain([hot; 8]));
+        let mut filled = repeats.try_for_each(|key| filter.insert(&key));
+        for key in STRANGERS.. {
+            let mut next = filter.clone();
+            let outcome = next.insert(&hot);
+            assert!(outcome.is_ok() || next == filter, "{hot} keys, {limit} bytes");
+            filled = filled.and_then(|()| filter.insert(&key));
+            if filled.is_err() || filter.capacity() > capacity {
+                outcomes[usize::from(outcome.is_ok())] += 1;
+                break;
+            }
+        }
+    }
+    assert!(outcomes[0] > 0 && outcomes[1] > 0);
+}
+
 #[test]
 fn two_filters_merge_at_any_sizes() {
     for rate in [0.1, 1e-3, 1e-9] {
@@ -138,7 +160,7 @@ fn a_merge_that_could_break_the_rate_is_refused() {
         let before = merged.clone();
         merged.merge(&shard(small, index)).err().inspect(|_| assert_eq!(merged, before))
     });
-    assert!(refused.unwrap().to_string().contains("total capacity") && merged.current_rate() <= 1e-3);
+    assert!(refused.unwrap().to_string().contains("capacity of the whole") && merged.current_rate() <= 1e-3);
 
     let (large, mut merged) = (small.capacity(600_000), Growing::new(1e-3).unwrap());
     (0..30).for_each(|index| merged.merge(&shard(large, index)).unwrap());

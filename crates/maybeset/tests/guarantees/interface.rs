@@ -47,6 +47,7 @@ fn every_kind_is_sized_from_its_keys() {
     check::<CountingBloomFilter<str>>();
     check::<CuckooFilter<str>>();
     check::<GrowingCuckooFilter<str>>();
+    check::<ScalableBloomFilter<str>>();
     check::<AtomicBloomFilter<str>>();
     check::<ConcurrentCuckooFilter<str>>();
 }
@@ -103,6 +104,10 @@ fn a_view_owns_its_bytes() {
     for kind in Kind::PLANNED {
         let bytes = filled(kind, 500, 0.01, 1).to_bytes().unwrap();
         assert_eq!(OwnedView::<u64, _>::new(&bytes).unwrap().kind(), kind);
+        let mut damaged = bytes.clone();
+        *damaged.last_mut().unwrap() ^= 1;
+        assert!(OwnedView::<u64, _>::new(&damaged).is_err());
+        assert!(Load::new().unverified().owned_view::<u64, _>(damaged).unwrap().contains(&7));
         check(Arc::<[u8]>::from(&bytes[..]));
         check(bytes);
     }

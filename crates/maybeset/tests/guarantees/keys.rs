@@ -117,12 +117,17 @@ fn serde_carries_the_file() {
     let json = serde_json::to_string(&filter).unwrap();
     assert_eq!(serde_json::from_str::<BloomFilter<u8>>(&json).unwrap(), filter);
     assert!(serde_json::from_str::<BloomFilter<str>>(&json).is_err());
+
+    type Inline = static_bloom_filter!(u8, 10, 0.01);
+    let mut inline = Inline::new();
+    inline.insert(&7);
+    assert_eq!(serde_json::from_str::<Inline>(&serde_json::to_string(&inline).unwrap()).unwrap(), inline);
 }
 
 #[test]
 fn strings_of_mixed_lengths_hash_in_a_batch_as_they_do_alone() {
     let mut random = fastrand::Rng::with_seed(3);
-    for count in [12, 63, 64, 65, 1000] {
+    for count in [12, 128, 129, 191, 192, 193, 1000] {
         let keys = Vec::from_iter((0..count).map(|key| format!("{key:0width$}", width = random.usize(..300))));
         let [mut batch, mut singly] = [(); 2].map(|()| CuckooFilter::<str>::new(1000, 1e-8).unwrap());
         batch.insert_many(&keys).unwrap();

@@ -96,7 +96,7 @@ fn the_classic_filter_budgets_for_three_times_the_floor() {
         let table = (1.0 - (-k * capacity as f64 / m).exp()).powf(k);
         assert!(table + 3.0 * hash_floor(capacity) <= rate * 1.0001, "{capacity} at {rate}");
     }
-    // Where the floor is negligible, the size is still that of release 0.1, so that shards merge.
+    // Where the floor is negligible, the size is that of release 0.1, so that shards merge.
     assert_eq!(Plan::new(Kind::Classic, 10_000_000, 1e-9).unwrap().cells(), Some(431340465));
 }
 

@@ -69,13 +69,27 @@ fn samples_open_and_are_reproduced() {
         assert!(loaded.to_bytes().unwrap() == sample.committed(), "{}", sample.name);
         let rebuilt = built.to_bytes().unwrap();
         if sample.name == "counting-int" {
-            // Its counters saturated. The same keys now give the same table, and their counts beside it.
+            // This file has stuck counters. Its keys build the same table, with their counts beside it.
             let table = 128..128 + loaded.memory_bytes();
             assert!(rebuilt[table.clone()] == sample.committed()[table]);
         } else {
             assert!(rebuilt == sample.committed(), "{}", sample.name);
         }
     }
+}
+
+/// A growing filter that has had each call which sets a flag in its header.
+#[test]
+fn a_shrunk_and_marked_sample_is_reproduced() {
+    const FILE: &[u8] = include_bytes!("../samples/growing-flags.mbs");
+    let mut built = GrowingCuckooFilter::<u64>::builder().rate(0.01).build().unwrap();
+    built.insert_iter(0..20_000).unwrap();
+    built.remove_iter(1..20_000).unwrap();
+    built.shrink_to_fit().unwrap();
+    assert!(built.insert_if_absent(&7).unwrap());
+    assert!(built.to_bytes().unwrap() == FILE && FILE[13] == 0b1001);
+    let mut loaded = GrowingCuckooFilter::<u64>::from_bytes(FILE).unwrap();
+    assert!(loaded.contains(&0) && loaded.contains(&7) && matches!(loaded.remove(&7), Err(Error::RemovalUnsound)));
 }
 
 #[test]

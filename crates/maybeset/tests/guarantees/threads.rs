@@ -148,6 +148,23 @@ fn a_clear_that_races_with_the_first_guarded_call_leaves_the_guard_true() {
 }
 
 #[test]
+fn a_shared_cuckoo_filter_saves_while_its_overflow_changes() {
+    let (filter, done) = (ConcurrentCuckooFilter::<u64>::new(100, 0.01).unwrap(), AtomicBool::new(false));
+    filter.insert_many(&[7; 8]).unwrap();
+    let files: Vec<_> = scope(|scope| {
+        scope.spawn(|| {
+            while !done.load(SeqCst) {
+                assert!(filter.insert(&7).is_ok() && filter.remove(&7).unwrap());
+            }
+        });
+        let saved = scope.spawn(|| (0..5000).map(|_| filter.to_bytes().unwrap()).collect()).join();
+        done.store(true, SeqCst);
+        saved.unwrap()
+    });
+    assert!(files.iter().all(|file| CuckooFilter::<u64>::from_bytes(file).unwrap().count(&7) >= 8));
+}
+
+#[test]
 fn a_shared_bloom_filter_stops_at_twice_its_rate() {
     for (capacity, rate, most) in
         [(1, 0.01, 10.0), (100, 0.01, 10.0), (40, 1e-9, 10.0), (200_000, 0.01, 2.1), (200_000, 1e-6, 2.1)]

@@ -49,6 +49,7 @@ fn the_samples_are_built_and_asked_with_rusts_types() {
     check::<Decimal>("decimal");
     check::<i128>("int128");
     check::<civil::Time>("time-of-day");
+    check::<bool>("bool");
 
     let (names, numbers) = (column::<String>("text"), column::<i64>("int"));
     let (ids, times) = (column::<Uuid>("uuid"), column::<Timestamp>("time"));

@@ -19,6 +19,8 @@ pub(super) struct Lines {
     terminator: u8,
     comment: Option<u8>,
     place: Place,
+    /// Whether a whole line is a key, with nothing to search for in it.
+    is_one_key: bool,
 }
 
 /// The part of a line that holds its values.
@@ -41,7 +43,8 @@ impl Lines {
             (fields, []) => Place::SeveralFields(fields.into()),
             (_, paths) => Place::SeveralPaths(paths.into()),
         };
-        Self { terminator: layout.terminator(), comment: layout.comment, place }
+        let is_one_key = matches!(place, Place::Whole) && layout.pattern.is_none();
+        Self { terminator: layout.terminator(), comment: layout.comment, place, is_one_key }
     }
 
     /// Takes in the lines of `text`, which ends in a terminator.
@@ -86,10 +89,12 @@ impl Lines {
     ) -> Result<(), Fault> {
         let newlines = self.terminator == b'\n';
         // A list must lose no key, while a log may hold anything. JSON has its own check, in the parser.
-        let is_list = newlines
-            && records.purpose == Purpose::Store
-            && !matches!(self.place, Place::Json(_) | Place::SeveralPaths(_));
-        let may_hide_lines = is_list && (has_lone_cr(text) || has_mark(text));
+        let is_list = match records.purpose {
+            Purpose::Store => !matches!(self.place, Place::Json(_) | Place::SeveralPaths(_)),
+            Purpose::Ask | Purpose::AskAndShow => self.is_one_key,
+            Purpose::Dedup { .. } => false,
+        };
+        let may_hide_lines = newlines && is_list && (has_lone_cr(text) || has_mark(text));
         // Compressed data and UTF-16 nearly always have a NUL, which is quick to rule out.
         let may_be_joined = newlines && memchr::memchr(0, text).is_some();
         let mut start = 0;
@@ -130,7 +135,9 @@ fn hidden_line(line: &[u8]) -> Option<&'static str> {
     if memchr::memchr(b'\r', line).is_some() {
         return Some("a CR inside this line may hide other keys: end every line the same way");
     }
-    has_mark(line).then_some("a byte-order mark inside this line shows a join: end each file with a line end first")
+    has_mark(line).then_some(
+        "two files have run together in this line, at a byte-order mark: end each with a newline before joining them",
+    )
 }
 
 fn has_mark(text: &[u8]) -> bool {

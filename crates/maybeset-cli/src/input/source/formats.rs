@@ -9,7 +9,8 @@ pub(super) const SIGNATURE_BYTES: usize = 10;
 
 /// Whether a file starts as a filter in our own format does.
 pub(crate) fn is_native_filter(head: &[u8]) -> bool {
-    head.starts_with(b"\x89MBS\r\n")
+    // A pipe is read only as far as its first line end, and the signature has one.
+    head.starts_with(&maybeset::AnyFilter::SIGNATURE[..6])
 }
 
 pub(super) fn compression(head: &[u8]) -> Option<Compression> {

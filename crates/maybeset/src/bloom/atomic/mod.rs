@@ -1,5 +1,6 @@
 //! The [blocked](super::blocked) Bloom filter, for sharing between threads.
 
+mod blocks;
 mod table;
 mod tally;
 

@@ -40,7 +40,7 @@ pub struct Counters {
 
 /// What counters hold beyond [`MOST_INLINE`], by their unit and their place in it.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Excess {
+struct Excess {
     overflow: Overflow,
     /// The most bytes that the overflow may take.
     room: Option<u64>,
@@ -75,7 +75,7 @@ impl Excess {
 
     /// Counts one more in each of these counters, which stand at 14 or 15.
     #[cold]
-    pub(super) fn step_up(&mut self, index: usize, unit: &Unit, lanes: [u64; 8]) {
+    fn step_up(&mut self, index: usize, unit: &Unit, lanes: [u64; 8]) {
         for entry in entries(index, lanes) {
             if self.count(unit, entry).is_some() {
                 self.add(entry, 1);
@@ -417,7 +417,7 @@ impl Bloom<Counters> {
         if self.cells.marked { Err(Error::RemovalUnsound) } else { Ok(()) }
     }
 
-    /// [`Counters::take`], under the guard.
+    /// [`Open::take`], under the guard.
     #[inline(always)]
     fn take(&mut self, hash: u64) -> bool {
         let cells = &mut self.cells;
@@ -430,7 +430,7 @@ impl Bloom<Counters> {
         taken
     }
 
-    /// [`Counters::take_each`], under the guard.
+    /// [`Open::take_each`], under the guard.
     #[inline]
     fn take_each<const ALL: bool>(&mut self, hashes: &dyn Hashes) -> usize {
         if self.guard.allows_blind(self.layout(), hashes.count()) {

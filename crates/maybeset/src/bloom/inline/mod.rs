@@ -225,3 +225,12 @@ impl<K: ?Sized, const B: usize, const C: u64, const R: u64> serde::Serialize for
         crate::container::serialize(self, serializer)
     }
 }
+
+#[cfg(feature = "serde")]
+impl<'de, K: Key + ?Sized, const B: usize, const C: u64, const R: u64> serde::Deserialize<'de>
+    for StaticBloomFilter<K, B, C, R>
+{
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::container::deserialize(deserializer)
+    }
+}

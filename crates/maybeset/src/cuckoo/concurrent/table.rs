@@ -413,6 +413,12 @@ impl Saved for ConcurrentCuckoo {
     fn write(&self, hashing: Hashing, sink: Sink<'_>) -> Result<()> {
         self.snapshot()?.write(hashing, sink)
     }
+
+    /// The length must be the snapshot's, since other threads may change the overflow meanwhile.
+    #[inline]
+    fn write_file(&self, hashing: Hashing, sink: Sink<'_>) -> Result<()> {
+        self.snapshot()?.write_file(hashing, sink)
+    }
 }
 
 impl Loaded for ConcurrentCuckoo {

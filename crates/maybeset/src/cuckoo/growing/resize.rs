@@ -154,6 +154,11 @@ impl Cuckoo<Growing> {
                 self.place_spilled(Entry { bucket: 2 * entry.bucket + half, value }, copies)
             })
         });
+        // The key that has begun this may need the overflow too. Were it refused then, the table would have changed.
+        let placed = placed.and_then(|()| match self.overflow.len() {
+            0 => Ok(()),
+            _ => self.overflow.make_room(self.plan.room_beside()),
+        });
         self.plan = plan;
         placed.map_err(|cause| {
             self.bytes.abandon();

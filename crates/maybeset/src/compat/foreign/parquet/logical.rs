@@ -128,9 +128,6 @@ impl Logical {
                 ));
             }
             (Self::Date(_), AnyKey::Date(days)) => Storage::INT32.write(Some(days.into()), out),
-            (Self::Date(_), Bytes(text) | Text(text) | Typed(text)) => {
-                return self.encode_other(AnyKey::Date(parse::date(text)?), out);
-            }
             (Self::Timestamp(tick, _), AnyKey::Time(instant)) => Storage::INT64.write(ticks(instant, tick), out),
             // Some writers round such a time's day up, and store a negative time of day.
             (Self::Int96, AnyKey::Time(..0)) => {
