@@ -62,11 +62,12 @@ def speed(client, items, rounds):
     rows = [
         (f"BF reserved for {items:,} at 1%", "BF", ("BF.RESERVE", 0.01, items)),
         ("BF with defaults", "BF", None),
+        (f"BF reserved for {items:,} with a `WINDOW`", "BF", ("BF.RESERVE", 0.01, items, "WINDOW", 3600)),
         (f"CF reserved for {items:,}", "CF", ("CF.RESERVE", items)),
         ("CF with defaults", "CF", None),
         ("CF reserved for 1,000 with `EXPANSION 2`", "CF", ("CF.RESERVE", 1000, "EXPANSION", 2)),
     ]
-    print("| Filter | Floor (ns) | Add | Ask for members | Ask for strangers | Rate | Bits per item |")
+    print("| Filter | Floor (ns) | Add | Ask for members | Ask for others | Rate | Bits per item |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
     for name, family, reserve in rows:
         times = []

@@ -81,8 +81,8 @@ pub fn batch_for(filter: &mut AnyFilter, asked: Option<Keys>, layout: &Layout, p
         match (filter.encoding(), asked) {
             (Encoding::Undecided, _) => filter.set_keys(Some(choose(asked, filter.kind(), layout)?))?,
             (Encoding::Custom(_), None) => bail!(
-                "its keys are Rust structs, which cannot be written as lines, \
-                 or nested tuples, whose types must be given, as in --keys 'text,(int,int)'"
+                "its keys are Rust structs or nested tuples: structs cannot be read from text, \
+                 and nested tuples need their types, as in --keys 'text,(int,int)'"
             ),
             (Encoding::Custom(_), Some(Keys(asked))) => filter.set_keys(Some(asked))?,
             (held, Some(Keys(asked))) if asked != held => bail!("it holds {held} keys, so leave out --keys"),
@@ -99,7 +99,7 @@ fn check_places(encoding: Encoding, layout: &Layout) -> Result<()> {
     let (fields, places) = (encoding.values(), layout.places());
     ensure!(
         fields == places || fields > 1,
-        "{encoding} keys have one field, and {places} are given: a key of several has a type for each, as in --keys text,int"
+        "{encoding} keys have one field, but {places} were selected: give one type for each, as in --keys text,int"
     );
     ensure!(fields == places, "{encoding} keys have {fields} fields: give --column, --field or --json once for each");
     Ok(())

@@ -91,8 +91,8 @@ impl Shared {
         if self.default_rate {
             return Err(PyValueError::new_err(format!(
                 "{call} loses new keys at the filter's rate, which is the default of 1 in 100 or is not recorded: \
-                 make the filter with a rate that you can afford to lose, such as rate=1e-6, \
-                 or accept a file's rate by giving it to load or edit"
+                 make the filter with a rate that you can accept, such as rate=1e-6, \
+                 or confirm a file's rate by passing rate= to load or edit"
             )));
         }
         Ok(())

@@ -184,7 +184,7 @@ impl fmt::Display for Error {
             Self::MergeBreaksRate { rate } => write!(
                 f,
                 "the merged filter's rate could reach {rate:.1e}, which is too high: \
-                 give every shard the capacity of the whole"
+                 build each shard with the capacity for the keys of all"
             ),
             Self::ClockAhead { seconds } => write!(
                 f,

@@ -51,7 +51,7 @@ struct Change {
     /// The filter to change
     filter: PathBuf,
 
-    /// How a line becomes a key, for a filter that does not record it
+    /// The key type, for a filter whose file does not record it
     #[arg(long, value_name = "TYPE")]
     keys: Option<Keys>,
 
@@ -100,8 +100,8 @@ fn remove_all(filter: &mut AnyFilter, stream: &mut Stream) -> Result<()> {
         filter.remove_all(batch.keys()).map_err(|error| match error {
             Error::Absent { index } => batch.error_at(
                 index,
-                "this key is certainly not in the filter, so the list is wrong, \
-                 and removing the rest of it could lose other keys",
+                "this key is certainly not in the filter, so the list has keys that were never added; \
+                 removing those could lose other keys",
             ),
             other => other.into(),
         })?;

@@ -29,8 +29,8 @@ pub struct Merge {
     #[arg(short, long, value_name = "FILTER")]
     output: PathBuf,
 
-    /// Let the result have this higher rate, since the rates of filters that grow add up. For Parquet, Guava or
-    /// Spark filters, this is the rate that they were built for
+    /// Accept this higher rate for the result, since the rates of growing, scalable and expiring filters add up. For
+    /// Parquet, Guava or Spark filters, give the rate that they were built for
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     rate: Option<f64>,
 
@@ -99,7 +99,7 @@ fn explain(cause: Error, merged: &AnyFilter) -> String {
         Error::Full { capacity } => {
             format!("{}; build every shard with {TOTAL}{}", output::full(capacity), promise::advice(merged))
         }
-        Error::MergeBreaksRate { .. } => format!("{cause}, with --capacity"),
+        Error::MergeBreaksRate { .. } => format!("{cause}, by giving --capacity"),
         Error::ClockAhead { .. } => format!("{cause}; `maybeset info` shows each one's last change"),
         Error::Limit { .. } => {
             format!("{cause}; the result keeps the first filter's --memory, so put one with a higher limit first")

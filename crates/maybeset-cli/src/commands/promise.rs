@@ -10,7 +10,7 @@ use crate::numbers::parse_rate;
 /// The rate that the user says a filter was built for.
 #[derive(Default, clap::Args)]
 pub struct Promise {
-    /// The rate that a Parquet, Guava or Spark filter was built for. It is full at twice this
+    /// The rate that a Parquet, Guava or Spark filter was built for. Keys are refused once it reaches twice this rate
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     pub rate: Option<f64>,
 }
@@ -19,7 +19,7 @@ impl Promise {
     /// Holds the filter from `path` to the rate, if one was given. It fails if the file records another.
     pub fn bind(&self, filter: &mut AnyFilter, path: &Path) -> Result<()> {
         let bound = self.rate.map_or(Ok(()), |rate| filter.set_promise(None, rate));
-        bound.with_context(|| format!("{}: --rate does not fit it", path.display()))
+        bound.with_context(|| format!("{}: cannot apply --rate to this filter", path.display()))
     }
 }
 

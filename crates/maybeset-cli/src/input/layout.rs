@@ -23,7 +23,7 @@ pub struct Layout {
     #[arg(long, value_name = "NAME|NUMBER", group = "place")]
     pub column: Vec<Column>,
 
-    /// Take every match in the line, field, value or cell as a key, or the match's first group
+    /// Take each match as a key, or its first group if it has one. With --field, --json or --column, search only that value
     #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true)]
     pub pattern: Option<Regex>,
 
@@ -53,7 +53,7 @@ pub struct TableOptions {
     #[arg(long, value_name = "CHAR", value_parser = parse_delimiter)]
     pub delimiter: Option<u8>,
 
-    /// The table has a header row, on this line if one is given. A column's name implies it, and its number does not
+    /// The table has a header row, on line LINE if that is given. --column NAME implies this, but --column NUMBER does not
     #[arg(long, value_name = "LINE", require_equals = true, value_parser = clap::value_parser!(u64).range(1..))]
     pub header: Option<Option<u64>>,
 

@@ -58,7 +58,7 @@ impl Tally {
     pub fn check_end(&self) -> Result<()> {
         ensure!(
             !(self.needs_every_field && self.has_keys && self.always_null != 0),
-            "no line has --json path number {}: correct it, or give --skip-bad if it is meant to be null",
+            "no line has --json path number {}: correct the path, or give --skip-bad if that field is always missing",
             self.always_null.trailing_zeros() + 1
         );
         Ok(())

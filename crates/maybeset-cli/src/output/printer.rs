@@ -10,11 +10,11 @@ const BUFFER_BYTES: usize = 512 << 10;
 /// What to put before each line, as grep does.
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Labels {
-    /// Put its number before each line
+    /// Prefix each line with its line number
     #[arg(short = 'n', long)]
     pub line_number: bool,
 
-    /// Put its file's name before each line. With --count, count each file apart
+    /// Prefix each line with its file's name. With --count, count each file separately
     #[arg(short = 'H', long)]
     pub with_filename: bool,
 }

@@ -37,7 +37,7 @@ fn a_state_carries_the_window_across_runs() {
     );
     sandbox.run("dedup --state f", "old\nrecent\nnew\n").prints("old\nnew\n");
     sandbox.run("dedup --state f --window 60m", "old\nrecent\nnew\n").prints("");
-    sandbox.refuses("dedup --state f --window 2h", "x\n", &["a window of 1h, not one of 2h"]);
+    sandbox.refuses("dedup --state f --window 2h", "x\n", &["a window of 1h, but --window is 2h"]);
     sandbox.run("dedup --state forever", "a\n").prints("a\n");
     sandbox.run("dedup --state forever --window 2h", "x\n").fails_with(&["no window"]);
 }

@@ -13,7 +13,8 @@ use crate::imports::imports;
 use crate::raw::objects::{integer, plain_key, utf8};
 
 /// The error for a string with a surrogate that `os.fsdecode` cannot have made.
-pub const LONE_SURROGATE: Error = Error::InvalidKey("the string has a surrogate that stands for no byte");
+pub const LONE_SURROGATE: Error =
+    Error::InvalidKey("the string has a lone surrogate, so it cannot be encoded as UTF-8");
 
 /// Calls `then` with the key that `value` stands for, or with `None` for a null.
 #[inline(always)]

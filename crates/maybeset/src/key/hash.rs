@@ -1,4 +1,8 @@
 //! The stable hash: one seeded 64-bit value per key, the same on every CPU and in every release.
+//!
+//! Bytes go through XXH3, which is about as fast as rapidhash and exists in more languages. Integers go through
+//! SplitMix64 in every kind. A mixer of 32-bit multiplies would be a fifth faster in AVX2 batches, but slower with
+//! AVX-512 and for single keys.
 
 use core::net::IpAddr;
 

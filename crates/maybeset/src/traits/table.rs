@@ -232,7 +232,8 @@ pub(crate) fn check_raise(plan: &Plan, rate: f64) -> Result<()> {
     }
 }
 
-pub(crate) const CANNOT_INTERSECT: Error = Error::Unsupported("only the bloom and classic kinds can be intersected");
+pub(crate) const CANNOT_INTERSECT: Error =
+    Error::Unsupported("only the bloom, split and classic kinds can be intersected");
 
 /// A table in which every insert stores one copy, and every removal takes one out.
 pub trait Removes {

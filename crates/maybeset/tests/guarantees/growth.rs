@@ -160,7 +160,7 @@ fn a_merge_that_could_break_the_rate_is_refused() {
         let before = merged.clone();
         merged.merge(&shard(small, index)).err().inspect(|_| assert_eq!(merged, before))
     });
-    assert!(refused.unwrap().to_string().contains("capacity of the whole") && merged.current_rate() <= 1e-3);
+    assert!(refused.unwrap().to_string().contains("for the keys of all") && merged.current_rate() <= 1e-3);
 
     let (large, mut merged) = (small.capacity(600_000), Growing::new(1e-3).unwrap());
     (0..30).for_each(|index| merged.merge(&shard(large, index)).unwrap());

@@ -35,7 +35,7 @@ pub struct Build {
     #[arg(short, long, value_name = "FILTER")]
     output: PathBuf,
 
-    /// The share of other keys that may be taken for members, such as 0.001 or 0.1%
+    /// The false-positive rate, such as 0.001 or 0.1%
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     #[arg(default_value_t = maybeset::DEFAULT_RATE)]
     rate: f64,
@@ -56,7 +56,7 @@ pub struct Build {
     #[arg(long, conflicts_with = "kind", value_parser = one_of(&Kind::FOREIGN))]
     format: Option<Kind>,
 
-    /// How a line becomes a key, or each field of one, as in text,int. The filter records it for every later command [default: text]
+    /// The key type, which the filter records. For a key of several fields, list one type for each, as in text,int [default: text]
     #[arg(long, value_name = "TYPE")]
     keys: Option<Keys>,
 

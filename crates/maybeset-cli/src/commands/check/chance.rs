@@ -23,7 +23,7 @@ pub fn remark(filter: &AnyFilter, absent: u64, selected: u64) -> Option<String> 
     let rate = 10f64.powf((SUGGESTED / (absent as f64 + expected)).log10().floor());
     (expected > FEW).then(|| {
         format!(
-            "chance alone explains about {} of these {} matches; a filter built with --rate {} would remove them",
+            "about {} of these {} matches are probably false positives; rebuild the filter with --rate {} to avoid them",
             HumanCount(expected.round() as u64),
             HumanCount(selected),
             show_rate(rate)

@@ -47,7 +47,7 @@ pub struct Check {
     #[command(flatten)]
     labels: Labels,
 
-    /// How a line becomes a key, for a filter that does not record it
+    /// The key type, for a filter whose file does not record it
     #[arg(long, value_name = "TYPE")]
     keys: Option<Keys>,
 

@@ -50,7 +50,7 @@ pub struct Dedup {
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     rate: Option<f64>,
 
-    /// Print a line again if it comes this long after it was last printed, such as 1h, or up to an eighth longer
+    /// Drop a line's repeats for this long after it is printed, such as 1h. They may be dropped for an eighth longer
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     window: Option<Duration>,
 
@@ -70,7 +70,7 @@ pub struct Dedup {
     #[arg(long, value_name = "TIME", requires = "state", value_parser = parse_duration)]
     save_every: Option<Duration>,
 
-    /// How a line becomes a key [default: text, or what the state records]
+    /// The key type [default: text, or what the state records]
     #[arg(long, value_name = "TYPE")]
     keys: Option<Keys>,
 
@@ -101,7 +101,7 @@ impl Dedup {
         let expected = losses.total(&filter);
         if expected > losses::NOTABLE {
             output::note(format_args!(
-                "about {} distinct lines are expected to have been taken for repeats; a lower --rate takes fewer",
+                "about {} new lines were probably dropped as false positives; a lower --rate drops fewer",
                 rounded(expected)
             ));
         }
@@ -163,7 +163,7 @@ impl Dedup {
             let has =
                 plan.window().map_or("no window".into(), |window| format!("a window of {}", format_duration(window)));
             bail!(
-                "{path}: it has {has}, not one of {}: leave out --window, or start a new state",
+                "{path}: this state has {has}, but --window is {}: leave out --window, or start a new state",
                 format_duration(asked)
             );
         }

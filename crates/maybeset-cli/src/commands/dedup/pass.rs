@@ -56,7 +56,8 @@ impl Pass<'_> {
             losses.count(fresh, filter);
             if let Err(stop) = outcome {
                 let error = |cause| batch.error_at(stop.inserted, format!("stopped before this line: {cause}"));
-                const ADVICE: &str = "start afresh, with a new --state if there is one, and with more --memory, or with none, which lets it grow";
+                const ADVICE: &str = "run again with more --memory, or without --memory so that the filter can grow; \
+                                      if you use --state, start a new one";
                 return Ok(match &stop.cause {
                     &maybeset::Error::Full { capacity } => {
                         End::Full(error(format!("{}; {ADVICE}", output::full(capacity))))

@@ -62,8 +62,8 @@ impl Names {
             {
                 let (name, number) = (quoted(name), place + 1);
                 let cause = format!(
-                    "this is another header, with {name} in column {number}: give each table as a file, \
-                     or if it is data, give --column a number and no --header"
+                    "this looks like another header, with {name} in column {number}: give each table as a separate file; \
+                     if the row is data, give --column a number and leave out --header"
                 );
                 return Err(Fault { offset: row.span.start, cause });
             }

@@ -86,7 +86,7 @@ impl Stamped {
         let bits = FINGERPRINT_BITS.into_iter().find(|&bits| Self::full_rate_of(bits) <= share);
         let bits = bits.unwrap_or(*FINGERPRINT_BITS.end());
         if Self::full_rate_of(bits) > spare {
-            return Err(Error::TooLarge { limit: "the tables that its rate allows" });
+            return Err(Error::TooLarge { limit: "the number of tables that fit within its false-positive rate" });
         }
         Self::of(buckets, bits + STAMP_BITS, false).ok_or(TOO_LARGE)
     }

@@ -125,8 +125,8 @@ impl Search {
         }
         let mark = reading.dialect.cells(header.text(text)).next().map(|cell| cell.raw(header.text(text)));
         if mark.is_some_and(|mark| mark.eq_ignore_ascii_case(b"#fields") || mark.eq_ignore_ascii_case(b"#fields:")) {
-            let cause = "this header starts with a mark that the rows lack, as in Zeek's logs: \
-                         give --comment '#', and the column's number among the rows";
+            let cause = "the header starts with a marker that the rows lack, as in Zeek's logs: \
+                         give --comment '#', and give --column the column's number in the data rows";
             return Err(Fault { offset: header.span.start, cause: cause.into() });
         }
         self.under_header(reading, at, text).map(Some)
