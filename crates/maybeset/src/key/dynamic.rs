@@ -139,7 +139,7 @@ impl Hashing {
             }
             #[cfg(feature = "loose")]
             (Encoding::Loose, AnyKey::Bytes(text) | AnyKey::Text(text) | AnyKey::Typed(text)) => {
-                super::text::fold_loose(text, scratch)
+                super::loose::fold_loose(text, scratch)
             }
             #[cfg(not(feature = "loose"))]
             (Encoding::Loose, _) => return Err(Error::Unsupported("loose keys need the `loose` feature")),

@@ -10,6 +10,8 @@ pub(crate) mod dynamic;
 mod forms;
 pub(crate) mod hash;
 mod hashing;
+#[cfg(feature = "loose")]
+mod loose;
 #[cfg(feature = "alloc")]
 pub(crate) mod parse;
 mod stored;
@@ -28,10 +30,10 @@ pub use dynamic::AnyKey;
 pub use forms::AsKey;
 pub use hash::{Fields, KeyHasher};
 pub(crate) use hashing::Hashing;
+#[cfg(feature = "loose")]
+pub use loose::Loose;
 #[cfg(feature = "alloc")]
 pub use text::Hex;
-#[cfg(feature = "loose")]
-pub use text::Loose;
 
 use crate::encoding::Encoding;
 

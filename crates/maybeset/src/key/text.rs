@@ -1,4 +1,4 @@
-//! Keys written as text, which are put in one canonical form before they are hashed.
+//! Digests and integers written as text.
 
 use alloc::vec::Vec;
 use core::str::FromStr;
@@ -60,68 +60,4 @@ pub(crate) fn parse_integer(text: &[u8]) -> Result<u64> {
         _ => atoi_simd::parse::<u64, true, true>(text),
     };
     value.map_err(|_| Error::InvalidKey("not a whole number from -2^63 to 2^64 - 1"))
-}
-
-/// The key type of a filter of text in which case, Unicode spelling and outer blanks do not matter.
-/// It needs the `loose` feature.
-///
-/// ```
-/// use maybeset::{BloomFilter, Loose};
-///
-/// let mut names = BloomFilter::<Loose>::new(1000, 0.01)?;
-/// names.insert("Straße");
-/// assert!(names.contains("  STRASSE "));
-/// # Ok::<(), maybeset::Error>(())
-/// ```
-#[cfg(feature = "loose")]
-pub enum Loose {}
-
-#[cfg(feature = "loose")]
-impl Key for Loose {
-    const ENCODING: Encoding = Encoding::Loose;
-
-    fn hash_key(&self, _: KeyHasher) -> u64 {
-        match *self {}
-    }
-}
-
-/// Any text that stands for a `str`.
-#[cfg(feature = "loose")]
-#[diagnostic::do_not_recommend]
-impl<Q: super::AsKey<str> + AsRef<str> + ?Sized> super::AsKey<Loose> for Q {
-    fn hash_as_key(&self, hasher: KeyHasher) -> u64 {
-        let mut folded = Vec::new();
-        fold_loose(self.as_ref().as_bytes(), &mut folded);
-        hasher.bytes(&folded)
-    }
-}
-
-/// Replaces `folded` with the canonical form of loose text. Bytes that are not UTF-8 stay as they are.
-#[cfg(feature = "loose")]
-pub(crate) fn fold_loose(text: &[u8], folded: &mut Vec<u8>) {
-    use icu_normalizer::{ComposingNormalizer, DecomposingNormalizer};
-    use icu_properties::{CodePointSetData, props::DefaultIgnorableCodePoint};
-
-    folded.clear();
-    if text.is_ascii() {
-        folded.extend(text.iter().map(u8::to_ascii_lowercase));
-    } else {
-        let (case, ignorable) = (icu_casemap::CaseMapper::new(), CodePointSetData::new::<DefaultIgnorableCodePoint>());
-        for chunk in text.utf8_chunks() {
-            // Unicode's compatibility caseless match (D146) folds twice, since decomposing can
-            // bring out new capitals.
-            let step = DecomposingNormalizer::new_nfd().normalize(chunk.valid());
-            let step = case.fold_string(&step);
-            let step = DecomposingNormalizer::new_nfkd().normalize(&step);
-            let mut step = case.fold_string(&step).into_owned();
-            step.retain(|letter| !ignorable.contains(letter));
-            folded.extend_from_slice(ComposingNormalizer::new_nfkc().normalize(&step).as_bytes());
-            folded.extend_from_slice(chunk.invalid());
-        }
-    }
-    let blanks = |text: &str, trim: fn(&str) -> &str| text.len() - trim(text).len();
-    let last = folded.utf8_chunks().last().filter(|chunk| chunk.invalid().is_empty());
-    folded.truncate(folded.len() - last.map_or(0, |chunk| blanks(chunk.valid(), str::trim_end)));
-    let leading = folded.utf8_chunks().next().map_or(0, |chunk| blanks(chunk.valid(), str::trim_start));
-    folded.drain(..leading);
 }
