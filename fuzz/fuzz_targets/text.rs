@@ -9,8 +9,8 @@ use maybeset_cli::input::{Layout, Purpose, decode};
 use maybeset_cli::numbers::{parse_count, parse_duration, parse_rate, parse_size};
 use maybeset_fuzz::text::{layout, read};
 
-/// Each with whether its keys are independent of how the text arrives. A table's delimiter, and a header that is found
-/// by its width, are settled from the rows that have come.
+/// Each with whether its keys are independent of how the text arrives. A table's delimiter, a header that is found
+/// by its width, and the width of a table with no header are settled from the rows that have come.
 const PLACES: [(&str, bool); 21] = [
     ("", true),
     ("-z", true),
@@ -26,7 +26,7 @@ const PLACES: [(&str, bool); 21] = [
     ("--field 2 --field 1", true),
     ("--json k --json a.b", true),
     ("--column k --column 1 --delimiter ,", true),
-    ("--column 3 --column 1 --delimiter ,", true),
+    ("--column 3 --column 1 --delimiter , --quotes", true),
     ("--column k --column a", false),
     ("--column k", false),
     ("--column 1", false),

@@ -11,6 +11,9 @@ use maybeset::{
 
 use crate::{answers, any_filter, any_keys, batch, insert, tick};
 
+/// An expiring filter may ask for a table of any size, and only a limit keeps it from making one.
+const MOST_BYTES: u64 = 1 << 20;
+
 /// `prefix` and `rest`, cut or padded to the length that their header asks for, which a fuzzer seldom hits.
 pub fn fitted(prefix: &[u8], rest: &[u8]) -> Vec<u8> {
     let mut bytes = [prefix, rest].concat();
@@ -57,7 +60,7 @@ pub fn native(input: &[u8]) -> Result<()> {
         *checksum = xxhash_rust::xxh3::xxh3_64(body).to_le_bytes();
     }
     read(&bytes);
-    if let Ok(mut filter) = Load::new().unverified().from_bytes::<AnyFilter>(&bytes) {
+    if let Ok(mut filter) = Load::new().limit(MOST_BYTES).unverified().from_bytes::<AnyFilter>(&bytes) {
         work(&mut filter, false);
     }
     if let Ok(shared) = Load::new()
@@ -150,7 +153,9 @@ pub fn read(bytes: &[u8]) {
     }
     if let Ok(mut filter) = whole {
         assert!(bytes.starts_with(b"PAR1") || streamed.unwrap() == filter);
-        work(&mut filter, true);
+        if !filter.kind().expires() || Load::new().limit(MOST_BYTES).from_bytes::<AnyFilter>(bytes).is_ok() {
+            work(&mut filter, true);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Small cases of faults that fuzzing and review have found.
 #![cfg(feature = "std")]
 
-use maybeset::{ConcurrentCuckooFilter, CuckooFilter, Error, GrowingCuckooFilter, Load};
+use maybeset::{AnyFilter, ConcurrentCuckooFilter, CuckooFilter, Error, ExpiringFilter, GrowingCuckooFilter, Load};
 
 const HEADER_BYTES: usize = 128;
 
@@ -12,6 +12,14 @@ fn set_word(file: &mut [u8], at: usize, word: u64) {
 fn correct_checksum(file: &mut [u8]) {
     let end = file.len() - 8;
     set_word(file, end, xxhash_rust::xxh3::xxh3_64(&file[..end]));
+}
+
+#[test]
+fn a_limit_counts_the_table_that_an_expiring_filter_has_yet_to_make() {
+    let builder = ExpiringFilter::<u64>::builder().window(std::time::Duration::from_secs(60));
+    let file = builder.capacity(1_000_000_000).build().unwrap().to_bytes().unwrap();
+    assert!(file.len() < 1000 && AnyFilter::from_bytes(&file).is_ok());
+    assert!(matches!(Load::new().limit(1 << 20).from_bytes::<AnyFilter>(&file), Err(Error::Limit { .. })));
 }
 
 #[test]

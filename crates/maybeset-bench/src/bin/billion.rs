@@ -1,4 +1,4 @@
-//! A billion keys through one kind, named by the argument: `bloom`, `cuckoo` or `growing`.
+//! A billion keys through one kind, named by the argument. One that grows starts with no capacity.
 
 use std::time::Instant;
 

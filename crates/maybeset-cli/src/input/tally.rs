@@ -14,8 +14,8 @@ pub(super) struct Tally {
     always_null: u32,
     /// Whether that is an error. Nothing else shows a mistyped path, whereas a header shows a mistyped column.
     needs_every_field: bool,
-    /// The lines that were too short for `--field`, where each was meant to give a key to store.
-    too_short: Option<u64>,
+    /// The lines in which `--field` or `--json` found nothing, where each was meant to give a key to store.
+    keyless: Option<u64>,
     first_skipped: Option<Error>,
     /// The option that is probably mistyped if it finds nothing at all.
     suspect: Option<&'static str>,
@@ -25,7 +25,7 @@ impl Tally {
     pub fn new(layout: &Layout, purpose: Purpose) -> Self {
         let option = layout.field.first().map(|_| "--field").or(layout.json.first().map(|_| "--json"));
         let suspect = option.filter(|_| layout.pattern.is_none());
-        let too_short = (suspect == Some("--field") && purpose == Purpose::Store).then_some(0);
+        let keyless = (suspect.is_some() && purpose == Purpose::Store).then_some(0);
         let always_null = if layout.places() > 1 { (1 << layout.places()) - 1 } else { 0 };
         let needs_every_field = !layout.json.is_empty() && !layout.skip_bad;
         Self {
@@ -34,7 +34,7 @@ impl Tally {
             has_records: false,
             has_keys: false,
             skipped: 0,
-            too_short,
+            keyless,
             first_skipped: None,
             suspect,
         }
@@ -45,9 +45,8 @@ impl Tally {
         self.has_keys |= !batch.keys().is_empty();
         self.always_null &= !batch.records.found.filled_fields;
         self.skipped += batch.records.skipped;
-        if let Some(too_short) = self.too_short.as_mut().filter(|_| !batch.records.one_key_each) {
-            *too_short +=
-                batch.records().filter(|record| record.keys.is_empty()).count() as u64 - batch.records.skipped;
+        if let Some(keyless) = self.keyless.as_mut().filter(|_| !batch.records.one_key_each) {
+            *keyless += batch.records().filter(|record| record.keys.is_empty()).count() as u64 - batch.records.skipped;
         }
         if self.first_skipped.is_none() {
             self.first_skipped = batch.records.first_skipped.as_ref().map(|fault| batch.locate(fault));
@@ -68,8 +67,8 @@ impl Tally {
     pub fn report(&self) {
         if let Some(option) = self.suspect.filter(|_| self.has_records && !self.has_keys && self.skipped == 0) {
             output::note(format_args!("{option} found no key in any line"));
-        } else if let Some(count @ 1..) = self.too_short {
-            output::note(format_args!("{count} of the lines ended before that --field, and gave no key"));
+        } else if let (Some(option), Some(count @ 1..)) = (self.suspect, self.keyless) {
+            output::note(format_args!("{option} found no key in {count} of the lines"));
         }
         if self.has_keys && self.always_null != 0 && !self.needs_every_field {
             let number = self.always_null.trailing_zeros() + 1;

@@ -88,7 +88,10 @@ fn options_that_cannot_go_together_are_refused() {
 #[test]
 fn lines_too_short_to_give_a_key_are_counted() {
     let outcome = Sandbox::new().shell(r"printf '0.0.0.0 a\nb\n' | maybeset build --field 2- -o f 2>&1");
-    outcome.prints("maybeset: 1 of the lines ended before that --field, and gave no key\n");
+    outcome.prints("maybeset: --field found no key in 1 of the lines\n");
+    let outcome =
+        Sandbox::new().shell(r#"printf '{"host":"a"}\n{"Host":"b"}\n' | maybeset build --json host -o g 2>&1"#);
+    outcome.prints("maybeset: --json found no key in 1 of the lines\n");
 }
 
 #[test]

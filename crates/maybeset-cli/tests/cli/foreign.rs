@@ -61,7 +61,7 @@ fn a_filter_that_records_no_rate_is_still_never_overfilled() {
     assert!(sandbox.read("f") == sandbox.read("all"));
 
     let native = Sandbox::with_filter("--capacity 10", "a\n");
-    native.refuses("add f --rate 5%", "b\n", &["f: --rate", "differs"]);
+    native.refuses("add f --rate 5%", "b\n", &["f: cannot apply --rate", "differs"]);
     native.run("add f --rate 1%", "b\n").prints("");
 }
 

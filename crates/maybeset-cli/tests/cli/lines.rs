@@ -122,7 +122,7 @@ fn input_that_is_not_lines_is_refused() {
     for command in ["build -o f", "add f", "dedup", "dedup --field 1", "dedup --column 1"] {
         sandbox.refuses(command, "a\nb\0c\n", &["standard input:2:", "NUL"]);
     }
-    sandbox.refuses("add f", [gzip("a\n"), vec![0; 9], "trailing text".into()].concat(), &["standard input: "]);
+    sandbox.refuses("add f", [gzip("a\n"), vec![0; 9], "trailing text".into()].concat(), &["other data follows"]);
     let list = keys(0..50_000);
     for whole in [gzip(&list), zstd(&list), bzip2(&list), xz(&list)] {
         for kept in [whole.len() / 2, whole.len() - 1] {

@@ -94,7 +94,7 @@ impl Sandbox {
         let build = "build --kind cuckoo --rate 1e-8 -o -";
         let expected = self.run(&format!("{build} -z"), keys.join("\0")).stdout;
         let outcome = self.run(&format!("{build} {options}"), &input);
-        if outcome.code != Some(0) || !outcome.stderr.ends_with("gave no key\n") {
+        if outcome.code != Some(0) || !outcome.stderr.ends_with(" of the lines\n") {
             outcome.text();
         }
         assert!(

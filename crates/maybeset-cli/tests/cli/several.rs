@@ -67,7 +67,7 @@ fn what_could_give_other_keys_is_refused() {
     ] {
         sandbox.refuses(format!("add f {options}").trim_end(), input, &[words]);
     }
-    sandbox.refuses("build -o f --keys int --field 1 --field 2", "1 2\n", &["a type for each"]);
+    sandbox.refuses("build -o f --keys int --field 1 --field 2", "1 2\n", &["one type for each"]);
 }
 
 #[test]

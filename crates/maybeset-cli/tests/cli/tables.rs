@@ -121,6 +121,8 @@ fn a_doubtful_table_is_refused_with_the_cause() {
         ("email", format!("{CLEAN}3\n").replace('\n', "\r"), &["table:4:"]),
         ("query", "#fields\tts\tquery\tclass\n1\ta.example\t1\n".into(), &["table:1:", "--comment '#'"]),
         ("host", "id,host\n1,a\nhost,id\nb,2\n".into(), &["table:3:", "another header", "column 1"]),
+        ("host", "host,id\na,1\nhost;id\nb;2\n".into(), &["table:3:", "another header", "';'"]),
+        ("host", "host\na\nid\thost\n2\tb\n".into(), &["table:3:", "another header", "'\\t'"]),
         ("host", "id,host\n1,a\nHost,ID\nb,2\n".into(), &["table:3:", "another header"]),
         ("date", "Date,2024,\nAccount,7,\n,,\nsum,date,x\n5,d,1\n".into(), &["--header=1 or --header=4"]),
         ("date", "Report,Sales,\nDate,2024,\nsum,date,x\n5,d,1\n".into(), &["--header=3"]),

@@ -91,7 +91,8 @@ impl Load {
 
     /// Refuses, with [`Error::Limit`], a file of more than this many bytes, or a PSC1 filter that
     /// may grow past this many buckets. A gzipped file counts as what it expands to, and a Parquet
-    /// file as its footer and the filters that are read.
+    /// file as its footer and the filters that are read. An expiring filter counts as no less than
+    /// the table that its capacity calls for.
     pub const fn limit(self, limit: u64) -> Self {
         Self { limit: Some(limit), ..self }
     }

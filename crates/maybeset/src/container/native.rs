@@ -55,6 +55,11 @@ pub trait Stored: Copy {
         (HEADER_BYTES + CHECKSUM_BYTES) as u64 + self.lengths().iter().sum::<u64>()
     }
 
+    /// The bytes that count against a caller's limit.
+    fn size(&self) -> u64 {
+        self.file_len()
+    }
+
     /// The sections of a whole file of that length.
     #[inline(always)]
     fn sections<'a>(&self, file: &'a [u8]) -> Sections<&'a [u8]> {
@@ -72,7 +77,7 @@ fn admit<S: Stored>(header: &Header, load: Load) -> Result<S> {
     let stored = S::read(&header.fields)?;
     // Whatever the kind has passed over must be what it would have written: zeros, mostly.
     FormatError::unless_all([(stored.fields() == header.fields, "header")])?;
-    load.check_bytes(stored.file_len()).map(|()| stored)
+    load.check_bytes(stored.size()).map(|()| stored)
 }
 
 /// The length of the file of the kind `S` that starts with this header.

@@ -53,7 +53,7 @@ pub enum AnyKey<'a> {
 
 /// The error for a null field where nothing else gives its type.
 pub(crate) const UNTYPED_NULL: Error = Error::InvalidKey(
-    "a null field does not show its type, so the filter needs its key type from the start, such as text,int",
+    "a null field does not show its type, so give the filter its key type from the start, as in keys=\"text,int\"",
 );
 
 /// The error for fields that no key can have.

@@ -96,7 +96,8 @@ pub(crate) fn decimal(text: &[u8]) -> Result<Option<super::Decimal>> {
 
 #[cfg(feature = "jiff")]
 fn instant(text: &[u8]) -> Result<i128> {
-    let cause = "not a time written as in ISO 8601, such as 2024-05-17T09:30:00Z or 2024-05-17 11:30:00.25+02:00";
+    let cause =
+        "not an ISO 8601 time with up to nine decimals, such as 2024-05-17T09:30:00Z or 2024-05-17 11:30:00.25+02:00";
     let pieces = jiff::fmt::temporal::Pieces::parse(text).map_err(|_| Error::InvalidKey(cause))?;
     let offset = match (pieces.to_numeric_offset(), pieces.time_zone_annotation()) {
         (Some(offset), _) => offset.seconds(),

@@ -6,6 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+/// The delimiters that a table may have without saying so.
+pub(super) const DELIMITERS: [u8; 3] = *b"\t;,";
+
 /// The characters that mean something in a table.
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {

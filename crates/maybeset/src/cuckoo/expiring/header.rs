@@ -96,6 +96,11 @@ impl Stored for ExpiringHeader {
         [self.generations * size_of::<Record>() as u64, self.table_bytes, 0, 0]
     }
 
+    /// The next insert may make the table that the capacity calls for, however small the file is.
+    fn size(&self) -> u64 {
+        self.file_len().max(self.plan.bytes)
+    }
+
     #[inline]
     fn verify(&self, [records, tables, ..]: Sections<&[u8]>) -> Result<(), FormatError> {
         self.each_generation(records, tables, |ledger, table| ledger.verify(table))

@@ -6,14 +6,14 @@ mod reading;
 
 use std::cmp::Reverse;
 
-use super::cells::{Cell, Dialect};
+use super::cells::{Cell, DELIMITERS, Dialect};
 use super::rows::{Row, Rows};
 use super::shape::{Place, Shape};
 use super::{Column, unclosed_quote};
 use crate::input::fault::{Fault, quoted};
 use crate::input::layout::TableOptions;
 use crate::input::lines::starts_json;
-use reading::{DELIMITERS, HEAD_ROWS, Reading, line_of, title_or_header};
+use reading::{HEAD_ROWS, Reading, line_of, title_or_header};
 
 /// The most columns that a message lists.
 const LISTED: usize = 100;

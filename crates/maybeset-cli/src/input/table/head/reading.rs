@@ -1,11 +1,9 @@
 //! A table's first rows, as one delimiter would cut them.
 
 use crate::input::fault::Fault;
-use crate::input::table::cells::Dialect;
+use crate::input::table::cells::{DELIMITERS, Dialect};
 use crate::input::table::rows::{Row, Rows};
 
-/// The delimiters that a table may have without saying so.
-pub(super) const DELIMITERS: [u8; 3] = *b"\t;,";
 /// The header has to be among this many rows that are not blank.
 pub(super) const HEAD_ROWS: usize = 50;
 
