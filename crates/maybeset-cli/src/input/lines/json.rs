@@ -51,7 +51,7 @@ impl JsonPath {
 
     /// Gives `found` the key that the values at several paths make. A missing one is null, unless all are.
     pub(super) fn find_key(paths: &[Self], line: &[u8], found: &mut Found) -> Result<(), String> {
-        let (mut text, mut spans, mut has_any) = (Vec::new(), [const { None }; FieldTypes::MAX], false);
+        let (mut text, mut spans, mut has_any) = (Vec::with_capacity(256), [const { None }; FieldTypes::MAX], false);
         for (index, (path, span)) in paths.iter().zip(&mut spans).enumerate() {
             let mut is_taken = false;
             path.each(line, |value: Option<&[u8]>| {
