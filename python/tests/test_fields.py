@@ -93,7 +93,7 @@ def test_the_schema_gives_the_type_of_a_field_that_is_all_null():
     untyped = [("x", None)], pl.DataFrame({"a": ["x"], "b": [None]}), pd.DataFrame({"a": ["x"], "b": [None]})
     for column in untyped:
         assert exact(table).contains_many(column).all()
-        with pytest.raises(ValueError, match="needs its key type"):
+        with pytest.raises(ValueError, match="give the filter its key type"):
             exact(column)
 
 
